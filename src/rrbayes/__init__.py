@@ -1,0 +1,36 @@
+"""Ordinal regression under randomized response, and the random-intercept logit."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rrbayes.inference.fit import Fit
+    from rrbayes.mixed.api import fit_mixed_logit
+    from rrbayes.ordinal.api import fit_ordinal
+    from rrbayes.ordinal.device import Device
+    from rrbayes.ordinal.fit import OrdinalFit
+    from rrbayes.report.survey_file import read_survey
+    from rrbayes.study.planning import plan_survey
+
+__all__ = ["Device", "Fit", "OrdinalFit", "fit_mixed_logit", "fit_ordinal", "plan_survey", "read_survey"]
+
+# Imported on first use, so that `rrbayes --help` does not wait for Numba and pandas.
+_HOMES = {
+    "Device": "ordinal.device",
+    "Fit": "inference.fit",
+    "OrdinalFit": "ordinal.fit",
+    "fit_mixed_logit": "mixed.api",
+    "fit_ordinal": "ordinal.api",
+    "plan_survey": "study.planning",
+    "read_survey": "report.survey_file",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'rrbayes' has no attribute {name!r}")
+    return getattr(import_module(f"rrbayes.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

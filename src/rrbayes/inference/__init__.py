@@ -1,0 +1,1 @@
+"""Importance sampling, optimisation, NUTS and the result of a fit. Knows no model."""

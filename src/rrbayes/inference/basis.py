@@ -1,0 +1,49 @@
+"""Covariates centred and whitened, so that no engine depends on their units."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Basis(NamedTuple):
+    """`(x - centre) @ to_slopes` has uncorrelated columns of variance 1.
+
+    So `to_slopes @ b` turns coefficients of those columns into slopes of x, and the length of b is
+    the standard deviation of the linear predictor. All of it is measured with far outliers pulled in,
+    or one mistyped value would set the scale of a default prior.
+    """
+
+    centre: np.ndarray
+    scale: np.ndarray
+    to_slopes: np.ndarray
+    outlying: np.ndarray
+    """Which columns have such outliers."""
+
+    @classmethod
+    def of(cls, x: np.ndarray, weights: np.ndarray) -> "Basis":
+        centre, covariance = moments(x, weights)
+        outlying = np.zeros(x.shape[1], dtype=bool)
+        suspects = np.flatnonzero(np.abs(x - centre).max(axis=0) > 4 * np.sqrt(covariance.diagonal()))
+        if suspects.size:
+            x = x.copy()
+            for column in suspects:
+                low, high = np.quantile(x[:, column], [0.05, 0.95], weights=weights, method="inverted_cdf")
+                if high > low:
+                    pulled = x[:, column].clip(low - 5 * (high - low), high + 5 * (high - low))
+                    outlying[column] = (pulled != x[:, column]).any()
+                    x[:, column] = pulled
+            centre, covariance = moments(x, weights)
+        scale = np.sqrt(covariance.diagonal())
+        root = np.linalg.cholesky(covariance / np.outer(scale, scale))
+        return cls(centre, scale, np.linalg.inv(root).T / scale[:, None], outlying)
+
+    def whiten(self, x: np.ndarray) -> np.ndarray:
+        return (x - self.centre) @ self.to_slopes
+
+
+def moments(x: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sample mean and covariance of rows that each stand for `weights` observations."""
+    total = weights.sum()
+    mean = weights @ x / total
+    deviations = x - mean
+    return mean, (deviations.T * weights) @ deviations / max(total - 1, total / 2)

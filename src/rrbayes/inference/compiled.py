@@ -1,0 +1,57 @@
+"""Numba settings, and float32 exp and log that vectorize where the C library's do not."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+import platformdirs
+
+f32 = np.float32
+
+# Numba notices an edit to a function's own file only, and every kernel inlines code from this one.
+_VERSION = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:12]
+_CACHE = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("rrbayes")) / f"kernels-{_VERSION}"
+# Reordering lets sums vectorize; infinities and NaN keep their meaning.
+_FAST_MATH = {"contract", "reassoc", "nsz", "arcp"}
+
+
+def compiled[F: Callable[..., Any]](function: F) -> F:
+    """Compile on first use and keep the machine code on disk."""
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
+    try:
+        return numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=_FAST_MATH)(function)
+    finally:
+        numba.config.CACHE_DIR = usual
+
+
+def inlined[F: Callable[..., Any]](function: F) -> F:
+    """Compile a scalar helper into its callers' loops."""
+    return numba.njit(error_model="numpy", fastmath=_FAST_MATH, forceinline=True)(function)
+
+
+@inlined
+def exp32(x: Any) -> Any:
+    """exp(x) to a relative error of about 1e-6, levelling off beyond |x| = 80."""
+    x = x if x > f32(-80) else f32(-80)
+    x = x if x < f32(80) else f32(80)
+    twos = np.floor(x * f32(1 / np.log(2)) + f32(0.5))
+    r = x - twos * f32(np.log(2))
+    series = f32(1 / 24) + r * (f32(1 / 120) + r * f32(1 / 720))
+    series = f32(1) + r * (f32(1) + r * (f32(0.5) + r * (f32(1 / 6) + r * series)))
+    return series * np.int32((np.int32(twos) + 127) << 23).view(np.float32)
+
+
+@inlined
+def log32(x: Any) -> Any:
+    """log(x) for a positive normal float32, from its exponent bits and the series of atanh."""
+    bits = f32(x).view(np.int32)
+    twos = np.int32(
+        np.int32(bits - 0x3F3504F3) >> 23
+    )  # the constant is sqrt(1/2): it centres the mantissa on 1
+    mantissa = np.int32(bits - (twos << 23)).view(np.float32)
+    s = (mantissa - f32(1)) / (mantissa + f32(1))
+    s2 = s * s
+    return f32(twos) * f32(np.log(2)) + s * (f32(2) + s2 * (f32(2 / 3) + s2 * (f32(2 / 5) + s2 * f32(2 / 7))))

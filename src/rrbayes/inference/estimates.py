@@ -1,0 +1,73 @@
+"""What an engine returns: a posterior, or a maximum of the likelihood. Arrays only, one row per term."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from rrbayes.inference import weighted
+
+WALD_MULTIPLE = special.ndtri((1 + weighted.LEVEL) / 2)
+
+
+@dataclass
+class Posterior:
+    draws: np.ndarray
+    weights: np.ndarray
+    finite_moments: np.ndarray
+    """How many moments each term's posterior has: 0, 1, or 2 for at least two."""
+    diagnostics: dict[str, float]
+    watched: slice | list[int] = field(default_factory=lambda: slice(None))
+    """The terms that `summary` describes."""
+    statistics: dict[str, np.ndarray] | None = None
+    trace: Any = None
+    """The chains, if NUTS made the draws."""
+
+    def summary(self) -> dict[str, np.ndarray]:
+        statistics = self.statistics or weighted.describe(self.draws[self.watched], self.weights)
+        moments = self.finite_moments[self.watched]
+        return {
+            "estimate": statistics["median"],
+            "sd": np.where(moments >= 2, statistics["sd"], np.nan),
+            "lower": statistics["lower"],
+            "upper": statistics["upper"],
+            "trimmed_mean": statistics["trimmed_mean"],
+            "mean": np.where(moments >= 1, statistics["mean"], np.nan),
+        }
+
+    def prior_influence(self, log_prior: np.ndarray) -> np.ndarray:
+        """How far each term's posterior moves, or narrows, as the prior is raised to a power.
+
+        The derivative of a posterior mean by that power is its covariance with the log prior. For a
+        normal prior and likelihood this gives the larger of the prior's pull, in posterior standard
+        deviations, and its share of the posterior precision.
+        """
+        statistics = weighted.describe(self.draws, self.weights)
+        spread = np.where(statistics["spread"] > 0, statistics["spread"], np.inf)
+        standard = ((self.draws - statistics["median"][:, None]) / spread[:, None]).clip(-3, 3)
+        leverage = self.weights * (log_prior - self.weights @ log_prior)
+        return np.maximum(np.abs(standard @ leverage), np.abs(standard**2 @ leverage))
+
+
+@dataclass
+class Maximum:
+    point: np.ndarray
+    """Where the search ended. Terms that are not `finite` were still running away."""
+    root: np.ndarray
+    """`root @ root.T` is the covariance of `point`."""
+    finite: np.ndarray
+    log_likelihood: float
+    parameters: int
+    diagnostics: dict[str, float]
+    watched: slice | list[int] = field(default_factory=lambda: slice(None))
+
+    def summary(self) -> dict[str, np.ndarray]:
+        estimate = np.where(self.finite, self.point, np.nan)[self.watched]
+        sd = np.where(self.finite, np.linalg.norm(self.root, axis=1), np.nan)[self.watched]
+        return {
+            "estimate": estimate,
+            "sd": sd,
+            "lower": estimate - WALD_MULTIPLE * sd,
+            "upper": estimate + WALD_MULTIPLE * sd,
+        }

@@ -1,0 +1,174 @@
+"""Mixtures of multivariate Student-t distributions: the proposals of the importance sampler.
+
+Points are columns throughout, so that loops over them vectorize.
+"""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from rrbayes.inference.compiled import compiled
+
+QUANTILE_BITS = 14
+
+
+def degrees_of_freedom(dimension: int) -> int:
+    """Heavy tails cost more in many dimensions. The sum with `dimension` is even: densities need no logs."""
+    return dimension + 2 if dimension > 2 else dimension + 4
+
+
+class Mixture(NamedTuple):
+    shares: np.ndarray
+    centres: np.ndarray
+    roots: np.ndarray
+    """Lower Cholesky factors of the components' scale matrices."""
+
+    def densities(self, points: np.ndarray) -> np.ndarray:
+        """Each component's density times its share, up to a constant that depends on the dimension alone."""
+        return _densities(points, self.shares, self.centres, self.roots, degrees_of_freedom(len(points)))
+
+    def draw(self, size: int, rng: np.random.Generator) -> tuple[np.ndarray, "Mixture"]:
+        """Quasi-random points, and this mixture with the number of points from each component as its shares."""
+        dimension = self.centres.shape[1]
+        ends = np.rint(np.cumsum(self.shares) * (size / self.shares.sum())).astype(np.int64)
+        # A random digital shift keeps the Sobol net's balance and makes each point uniform.
+        shifts = rng.integers(2**QUANTILE_BITS, size=dimension + 1)
+        points = _draw(
+            _sobol(dimension, size), shifts, *_quantiles(dimension), ends, self.centres, self.roots
+        )
+        counts = ends.astype(float)
+        counts[1:] -= ends[:-1]
+        return points, self._replace(shares=counts)
+
+
+def fit_mixture(points: np.ndarray, components: int, rng: np.random.Generator, steps: int = 4) -> Mixture:
+    """A few steps of EM on equally weighted points, from randomly chosen centres."""
+    dimension, size = points.shape
+    centre = points.mean(axis=1)
+    deviations = points - centre[:, None]
+    overall = deviations @ deviations.T / size + 1e-14 * np.eye(dimension)
+    root = np.linalg.cholesky(overall)
+    if components == 1:
+        return Mixture(np.ones(1), centre[None], root[None])
+    centres = points[:, rng.integers(size, size=components)].T.copy()
+    mixture = Mixture(np.ones(components), centres, np.repeat(0.7 * root[None], components, axis=0))
+    for _ in range(steps):
+        shares, centres, scales = _moments(points, mixture.densities(points), overall)
+        mixture = Mixture(shares, centres, np.linalg.cholesky(scales))
+    return mixture
+
+
+@cache
+def _sobol(dimension: int, size: int) -> np.ndarray:
+    from scipy.stats import qmc  # slow to import, and maximum likelihood does without it
+
+    uniform = qmc.Sobol(dimension + 1, rng=0).random(size)
+    return np.ascontiguousarray(uniform.T * 2**QUANTILE_BITS, dtype=np.int16)
+
+
+@cache
+def _quantiles(dimension: int) -> tuple[np.ndarray, np.ndarray]:
+    """Tables of normal quantiles, and of the factors that stretch a normal vector into a Student-t one."""
+    levels = (np.arange(2**QUANTILE_BITS) + 0.5) / 2**QUANTILE_BITS
+    df = degrees_of_freedom(dimension)
+    return special.ndtri(levels), np.sqrt(df / special.chdtri(df, levels))
+
+
+@compiled
+def _draw(
+    sobol: np.ndarray,
+    shifts: np.ndarray,
+    normal: np.ndarray,
+    stretch: np.ndarray,
+    ends: np.ndarray,
+    centres: np.ndarray,
+    roots: np.ndarray,
+) -> np.ndarray:
+    dimension, size = len(sobol) - 1, sobol.shape[1]
+    points, standard = np.empty((dimension, size)), np.empty(dimension)
+    component = 0
+    for n in range(size):
+        while n >= ends[component]:
+            component += 1
+        factor = stretch[sobol[0, n] ^ shifts[0]]
+        for i in range(dimension):
+            standard[i] = factor * normal[sobol[i + 1, n] ^ shifts[i + 1]]
+            value = centres[component, i]
+            for j in range(i + 1):
+                value += roots[component, i, j] * standard[j]
+            points[i, n] = value
+    return points
+
+
+@compiled
+def _densities(
+    points: np.ndarray, shares: np.ndarray, centres: np.ndarray, roots: np.ndarray, df: int
+) -> np.ndarray:
+    dimension, size = points.shape
+    chunk = 256
+    result = np.empty((len(shares), size))
+    standard, kernel = np.empty((dimension, chunk)), np.empty(chunk)
+    for component in range(len(shares)):
+        root, height = roots[component], shares[component]
+        for i in range(dimension):
+            height /= root[i, i]
+        for first in range(0, size, chunk):
+            width = min(chunk, size - first)
+            for n in range(width):
+                kernel[n] = df
+            for i in range(dimension):
+                row, source, centre = standard[i], points[i, first:], centres[component, i]
+                for n in range(width):
+                    row[n] = source[n] - centre
+                for j in range(i):
+                    earlier, factor = standard[j], root[i, j]
+                    for n in range(width):
+                        row[n] -= factor * earlier[n]
+                factor = 1 / root[i, i]
+                for n in range(width):
+                    row[n] *= factor
+                    kernel[n] += row[n] * row[n]
+            density = result[component, first:]
+            for n in range(width):
+                kernel[n] = df / kernel[n]
+                density[n] = height
+            for _ in range((df + dimension) // 2):
+                for n in range(width):
+                    density[n] *= kernel[n]
+    return result
+
+
+@compiled
+def _moments(points: np.ndarray, densities: np.ndarray, overall: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The M step. Each scale matrix is shrunk towards `overall`, so that no component collapses."""
+    dimension, size = points.shape
+    components = len(densities)
+    shares, centres = np.empty(components), np.empty((components, dimension))
+    scales = np.empty((components, dimension, dimension))
+    total, membership = np.full(size, 1e-300), np.empty(size)
+    for component in range(components):
+        for n in range(size):
+            total[n] += densities[component, n]
+    pull = math.sqrt(dimension)
+    for component in range(components):
+        share = 1e-9
+        for n in range(size):
+            membership[n] = densities[component, n] / total[n]
+            share += membership[n]
+        shares[component] = share
+        for i in range(dimension):
+            centre = 0.0
+            for n in range(size):
+                centre += membership[n] * points[i, n]
+            centre /= share
+            centres[component, i] = centre
+            for j in range(i + 1):
+                moment, other = 0.0, centres[component, j]
+                for n in range(size):
+                    moment += membership[n] * (points[i, n] - centre) * (points[j, n] - other)
+                scales[component, i, j] = (moment + pull * overall[i, j]) / (share + pull)
+                scales[component, j, i] = scales[component, i, j]
+    return shares, centres, scales

@@ -1,0 +1,81 @@
+"""Newton's method for smooth objectives that may be non-concave or peak at infinity.
+
+SciPy's trust-region methods spend longer per iteration than a whole study fit spends on its
+likelihood, and give up on the flat directions that reveal an infinite estimate.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+type Derivatives = tuple[float, np.ndarray, np.ndarray]
+type Objective = Callable[[np.ndarray], Derivatives]
+
+MAX_STEPS = 200
+
+
+class Peak(NamedTuple):
+    point: np.ndarray
+    value: float
+    curvatures: np.ndarray
+    """Absolute eigenvalues of the Hessian; `axes` holds their eigenvectors as columns."""
+    axes: np.ndarray
+    converged: bool
+
+
+def maximize(
+    objective: Objective, start: np.ndarray, tolerance: float = 1e-10, reach: float = np.inf
+) -> Peak:
+    """Climb until a full step would gain less than `tolerance`, or a coordinate passes `reach`."""
+    point = start
+    value, gradient, hessian = objective(point)
+    for _ in range(MAX_STEPS):
+        eigenvalues, axes = np.linalg.eigh(hessian)
+        # Absolute curvature turns a step towards a saddle into a step away from it.
+        curvatures = np.abs(eigenvalues) + 1e-14
+        step = axes @ (gradient @ axes / curvatures)
+        gain = gradient @ step
+        if gain < tolerance or np.abs(point).max() > reach:
+            return Peak(point, value, curvatures, axes, bool(gain < tolerance))
+        step *= min(1.0, np.sqrt((4 + point @ point) / (step @ step)))
+        for _ in range(40):
+            trial = objective(point + step)
+            if trial[0] > value:
+                break
+            step /= 2
+        else:
+            # The gain that is left is lost in the objective's rounding.
+            return Peak(point, value, curvatures, axes, bool(gain < 1e-4))
+        point = point + step
+        value, gradient, hessian = trial
+    return Peak(point, value, curvatures, axes, False)
+
+
+def flat_axes(objective: Objective, peak: Peak) -> np.ndarray:
+    """Mark the axes along which the objective levels off for ever instead of peaking."""
+    flat = peak.curvatures < 1e-4
+    for axis in np.flatnonzero(flat):
+        # A wide but real peak is quadratic a hundredth of a standard error away; a plateau is not.
+        step = 0.01 * peak.axes[:, axis] / np.sqrt(peak.curvatures[axis])
+        drops = [(peak.value - objective(peak.point + sign * step)[0]) / 0.5e-4 for sign in (1, -1)]
+        flat[axis] = not all(0.5 < drop < 2 for drop in drops)
+    return flat
+
+
+def covariance_root(peak: Peak, flat: np.ndarray | None = None) -> np.ndarray:
+    """R such that R R' is the inverse of the information, leaving out flat axes."""
+    root = peak.axes / np.sqrt(peak.curvatures)
+    return root if flat is None else root[:, ~flat]
+
+
+def unbounded(jacobian: np.ndarray, peak: Peak, flat: np.ndarray) -> np.ndarray:
+    """Mark the functions of the parameters, one per row of `jacobian`, that move along a flat axis."""
+    return np.linalg.norm(jacobian @ peak.axes[:, flat], axis=1) > 1e-3 * np.linalg.norm(jacobian, axis=1)
+
+
+def jacobian(function: Callable[[np.ndarray], np.ndarray], point: np.ndarray) -> np.ndarray:
+    """Central differences of a function that maps columns to columns."""
+    steps = 1e-6 * np.eye(len(point))
+    ahead, behind = np.hsplit(function(point[:, None] + np.hstack([steps, -steps])), 2)
+    return (ahead - behind) / 2e-6

@@ -1,0 +1,99 @@
+"""Summaries and diagnostics of weighted draws. Weights sum to 1."""
+
+import numpy as np
+
+from rrbayes.inference.compiled import compiled
+
+LEVEL = 0.95
+TRIMMED = 0.999
+_PROBABILITIES = np.array([(1 - LEVEL) / 2, 0.16, 0.5, 0.84, (1 + LEVEL) / 2])
+STATISTICS = ("lower", "median", "upper", "spread", "mean", "sd", "trimmed_mean", "end_error")
+
+
+def describe(draws: np.ndarray, weights: np.ndarray) -> dict[str, np.ndarray]:
+    """The `STATISTICS` of each row of `draws`.
+
+    `spread` is half the width of the central 68%. `end_error` is the standard error of the less
+    certain interval end, in units of `spread`, were the draws independent.
+    """
+    table = [_describe(row, weights, np.argsort(row), _PROBABILITIES) for row in np.ascontiguousarray(draws)]
+    return dict(zip(STATISTICS, np.reshape(table, (len(draws), len(STATISTICS))).T, strict=True))
+
+
+def effective_size(weights: np.ndarray) -> float:
+    """The number of independent draws that would be as precise."""
+    return float(1 / (weights @ weights))
+
+
+def pareto_k(weights: np.ndarray) -> float:
+    """The shape of a generalized Pareto fit to the largest weights; above 0.7 their mean is unreliable.
+
+    This is ArviZ's estimate (Zhang and Stephens's, with the prior of Vehtari and others), which
+    takes too long to import and call for a fit of a few milliseconds.
+    """
+    count = int(min(len(weights) / 5, 3 * np.sqrt(len(weights))))
+    largest = np.sort(np.partition(weights, -count - 1)[-count - 1 :])
+    excess = largest[1:] - largest[0]
+    quartile = excess[int(count / 4 + 0.5) - 1]
+    if quartile <= 1e-100 * excess[-1]:
+        return np.inf if excess[-1] > 0 else 0.0
+    size = 30 + int(np.sqrt(count))
+    grid = 1 / excess[-1] + (1 - np.sqrt(size / np.arange(0.5, size))) / (3 * quartile)
+    shapes = np.log1p(-grid[:, None] * excess).sum(axis=1) / count
+    profile = count * (np.log(-grid / shapes) - shapes - 1)
+    support = np.exp(profile - profile.max())
+    shape = np.log1p(-(support @ grid) / support.sum() * excess).sum() / count
+    return float((count * shape + 5) / (count + 10))
+
+
+def resample(weights: np.ndarray, size: int, offset: float = 0.5) -> np.ndarray:
+    """Indices of equally weighted draws, by systematic resampling."""
+    cumulative = np.cumsum(weights)
+    return np.searchsorted(cumulative, (np.arange(size) + offset) * (cumulative[-1] / size))
+
+
+@compiled
+def _describe(values: np.ndarray, weights: np.ndarray, order: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    size, cut = len(values), (1 - TRIMMED) / 2
+    midpoints, squares = np.empty(size), np.empty(size)
+    below = square = mean = trimmed = variance = 0.0
+    for rank in range(size):
+        value, weight = values[order[rank]], weights[order[rank]]
+        mean += weight * value
+        trimmed += max(0.0, min(below + weight, 1 - cut) - max(below, cut)) * value
+        midpoints[rank] = below + weight / 2
+        below += weight
+        square += weight * weight
+        squares[rank] = square
+    for n in range(size):
+        variance += weights[n] * (values[n] - mean) ** 2
+
+    def locate(level: float) -> tuple[float, int]:
+        low, high = 0, size - 1
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (middle, high) if midpoints[middle] < level else (low, middle)
+        share = min(1.0, max(0.0, (level - midpoints[low]) / (midpoints[high] - midpoints[low] + 1e-300)))
+        return values[order[low]] + share * (values[order[high]] - values[order[low]]), low
+
+    quantiles, error = np.empty(len(levels)), 0.0
+    for i in range(len(levels)):
+        level = levels[i]
+        quantiles[i], rank = locate(level)
+        if i == 0 or i == len(levels) - 1:
+            noise = np.sqrt((1 - level) ** 2 * squares[rank] + level**2 * (square - squares[rank]))
+            error = max(error, (locate(level + 2 * noise)[0] - locate(level - 2 * noise)[0]) / 4)
+    spread = (quantiles[3] - quantiles[1]) / 2
+    relative = error / spread if spread > 0 else 0.0
+    return np.array(
+        [
+            quantiles[0],
+            quantiles[2],
+            quantiles[4],
+            spread,
+            mean,
+            np.sqrt(variance),
+            trimmed / TRIMMED,
+            relative,
+        ]
+    )

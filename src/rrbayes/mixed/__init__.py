@@ -1,0 +1,1 @@
+"""Logistic regression with one random intercept. Knows no paper."""

@@ -1,0 +1,1 @@
+"""Ordinal regression on answers given through a randomizing device. Knows no paper."""

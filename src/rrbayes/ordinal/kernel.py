@@ -1,0 +1,107 @@
+"""The likelihood of many draws at once, in float32. It uses the rearranged form of `likelihood`.
+
+Draws run in the inner loops, which have no branch and no library call, so each machine instruction
+serves 8 or 16 of them.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from rrbayes.inference.compiled import compiled, exp32, f32, inlined, log32
+from rrbayes.inference.progress import track
+from rrbayes.ordinal.likelihood import Responses
+
+LANES = 256
+ROWS_PER_CALL = 20_000
+TAIL_END = 11.0
+TRUSTED = 1e-25
+"""A draw that gives any answer a smaller probability than this is recomputed in float64."""
+
+# The 32nd root of the normal tail is so smooth that a short polynomial keeps its relative accuracy.
+_ROOT = np.polynomial.Chebyshev.interpolate(lambda z: special.ndtr(-z) ** (1 / 32), 10, [0, TAIL_END])
+_COEFFICIENTS = tuple(f32(c) for c in _ROOT.convert(kind=np.polynomial.Polynomial).coef[::-1])
+
+
+def log_likelihoods(data: Responses, slopes: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+    """One log likelihood per column of `slopes` (for the whitened covariates) and `cuts`."""
+    draws = cuts.shape[1]
+    parameters = np.zeros((data.covariates + len(cuts), -(-draws // LANES) * LANES), dtype=f32)
+    parameters[: data.covariates, :draws], parameters[data.covariates :, :draws] = slopes, cuts
+    # With a floor under each probability, many can be multiplied before one logarithm is taken.
+    multiply = data.floor > TRUSTED and bool((data.weights == 1).all())
+    rows_per_log = int(np.clip(-80 / np.log(data.floor), 1, 64)) if multiply else 1
+    total, smallest = np.zeros(parameters.shape[1]), np.ones(parameters.shape[1], dtype=f32)
+    for first in track(range(0, len(data.x), ROWS_PER_CALL), "Weighing draws"):
+        rows = slice(first, first + ROWS_PER_CALL)
+        x, chances, weights = data.whitened[rows], data.chances[rows], data.weights[rows]
+        _accumulate(x, chances, weights, parameters, data.link == "logit", rows_per_log, total, smallest)
+    if not multiply:
+        for draw in np.flatnonzero(smallest[:draws] < TRUSTED):
+            total[draw] = data.log_likelihood(slopes[:, draw], cuts[:, draw])[0]
+    return total[:draws]
+
+
+@inlined
+def _normal_tail(distance: Any) -> Any:
+    z = distance if distance < f32(TAIL_END) else f32(TAIL_END)
+    value = f32(0)
+    for coefficient in _COEFFICIENTS:
+        value = value * z + coefficient
+    for _ in range(5):
+        value *= value
+    return value
+
+
+@inlined
+def _logistic_tail(distance: Any) -> Any:
+    odds = exp32(-distance)
+    return odds / (f32(1) + odds)
+
+
+@compiled
+def _accumulate(
+    x: np.ndarray,
+    chances: np.ndarray,
+    weights: np.ndarray,
+    parameters: np.ndarray,
+    logit: bool,
+    rows_per_log: int,
+    total: np.ndarray,
+    smallest: np.ndarray,
+) -> None:
+    rows, p = x.shape
+    block = np.empty((len(parameters), LANES), f32)
+    eta, base, tails = np.empty(LANES, f32), np.empty(LANES, f32), np.empty(LANES, f32)
+    product = np.ones(LANES, f32)
+    for first in range(0, parameters.shape[1], LANES):
+        for i in range(len(parameters)):
+            for lane in range(LANES):
+                block[i, lane] = parameters[i, first + lane]
+        block_total, block_smallest = total[first:], smallest[first:]
+        for row in range(rows):
+            lowest = f32(chances[row, 0])
+            for lane in range(LANES):
+                eta[lane], base[lane], tails[lane] = 0, lowest, 0
+            for i in range(p):
+                value = f32(x[row, i])
+                for lane in range(LANES):
+                    eta[lane] += value * block[i, lane]
+            for j in range(len(parameters) - p):
+                change, above = f32(chances[row, j] - chances[row, j + 1]), f32(chances[row, j + 1])
+                if change == 0:
+                    continue
+                for lane in range(LANES):
+                    z = block[p + j, lane] - eta[lane]
+                    tail = _logistic_tail(abs(z)) if logit else _normal_tail(abs(z))
+                    tails[lane] += (change if z < 0 else -change) * tail
+                    base[lane] = above if z < 0 else base[lane]
+            for lane in range(LANES):
+                product[lane] *= base[lane] + tails[lane]
+            if (row + 1) % rows_per_log == 0 or row == rows - 1:
+                for lane in range(LANES):
+                    value = product[lane]
+                    block_total[lane] += weights[row] * log32(value)
+                    block_smallest[lane] = value if value < block_smallest[lane] else block_smallest[lane]
+                    product[lane] = 1

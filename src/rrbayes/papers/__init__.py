@@ -1,0 +1,1 @@
+"""The two papers: their scenarios, their published tables and our verdicts."""

@@ -1,0 +1,1 @@
+"""The papermill pipeline, and the tables, figures and reports that it shows."""

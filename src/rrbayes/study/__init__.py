@@ -1,0 +1,1 @@
+"""Simulation studies: parameters, seeds, cached replicates and performance measures."""
