@@ -1,0 +1,266 @@
+"""Randomizing devices: the chance of each answer, given the truth."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+MAX_CATEGORIES = 50
+ROUNDING = 0.002
+"""Probabilities that were typed rounded may miss a sum of 1 by this much."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Device:
+    """How respondents' true categories become their answers. Build one with a class method.
+
+    Any probability may be a column with one value per row of the data, for a device that differs by row.
+    Categories run from the lowest to the highest, so "no" comes before "yes".
+    """
+
+    name: str
+    matrices: np.ndarray
+    """The distinct matrices, stacked. Empty for a direct question with any number of categories."""
+    choice: np.ndarray | None = None
+    """If the device differs by row: which matrix each row used, or -1 where that is missing."""
+    index: pd.Index | None = None
+    """The rows' labels, if they came from pandas."""
+
+    @classmethod
+    def forced(
+        cls, truthful: ArrayLike, categories: int | None = None, shares: ArrayLike | None = None
+    ) -> "Device":
+        """Tell the truth with probability `truthful`, or else give an answer drawn from `shares`.
+
+        `shares` are the shares among forced answers, so they sum to 1. They are equal unless given.
+        """
+        g = _probabilities("truthful", truthful, (0, 1))
+        if shares is None:
+            if categories is None:
+                raise ValueError("A forced-response device needs categories (how many) or shares.")
+            q = np.full(_count(categories), 1 / categories)
+        else:
+            q = _probabilities("shares", shares, (1, 2))
+            if _count(q.shape[-1]) != (categories if categories is not None else q.shape[-1]):
+                raise ValueError(
+                    f"shares has {q.shape[-1]} values but categories is {categories}: give one each."
+                )
+            q = _summing_to_one(
+                q,
+                "shares sum to {:.4g}, not 1. Give the shares among the forced answers only: "
+                "forced chances of 1/6 and 1/6 are shares of 1/2 and 1/2.",
+            )
+        name = "forced response" + (f", truthful {g:.3g}" if g.ndim == 0 else "")
+        if shares is not None and q.ndim == 1:
+            name += ", forced shares " + ", ".join(f"{share:.3g}" for share in q)
+        if g.ndim == 1 and q.ndim == 2 and len(g) != len(q):
+            raise ValueError(f"truthful has {len(g)} rows but shares has {len(q)}: give one value per row.")
+        g, index = g[..., None, None], _shared_index(truthful, shares if q.ndim == 2 else None)
+        return cls._of(name, g * np.eye(q.shape[-1]) + (1 - g) * q[..., None, :], index)
+
+    @classmethod
+    def direct(cls, categories: int | None = None) -> "Device":
+        """No randomization. Without `categories`, the data decide how many there are."""
+        name = "direct question"
+        return cls(name, np.empty((0, 0, 0)) if categories is None else np.eye(_count(categories))[None])
+
+    @classmethod
+    def warner(cls, p: ArrayLike) -> "Device":
+        """Answer the sensitive statement with probability `p`, or else its negation."""
+        return cls._mirrored("Warner's device", p)
+
+    @classmethod
+    def crosswise(cls, p: ArrayLike) -> "Device":
+        """Say whether the sensitive answer matches an innocuous one that is yes with probability `p`.
+
+        The higher answer is "the same" (both yes or both no); the lower is "different".
+        """
+        return cls._mirrored("crosswise", p)
+
+    @classmethod
+    def unrelated(cls, truthful: ArrayLike, prevalence: ArrayLike) -> "Device":
+        """Answer the sensitive question with probability `truthful`, or else one of known `prevalence`."""
+        yes = _probabilities("prevalence", prevalence, (0, 1))
+        device = cls.forced(truthful, shares=np.stack([1 - yes, yes], axis=-1))
+        name = device.name.replace("forced response", "unrelated question").replace("forced shares", "shares")
+        return replace(device, name=name, index=_shared_index(truthful, prevalence))
+
+    @classmethod
+    def from_matrix(cls, matrix: ArrayLike) -> "Device":
+        """`matrix[truth][answer]` is the chance of that answer. Stack n matrices for n rows."""
+        values = _probabilities("matrix", matrix, (2, 3))
+        if values.shape[-1] != values.shape[-2]:
+            raise ValueError(f"matrix has shape {values.shape}: give one row and one column per category.")
+        _count(values.shape[-1])
+        values = _summing_to_one(
+            values,
+            "A row of matrix sums to {:.4g}, not 1. Each row holds the chances of the answers for one "
+            "true category, so transpose a matrix whose columns sum to 1.",
+        )
+        return cls._of("given matrix", values)
+
+    @classmethod
+    def by_label(cls, labels: Any, devices: Mapping[Hashable, "Device"]) -> "Device":
+        """Give each row the device that its label names, as in an experiment with several arms."""
+        column = pd.Series(labels)
+        unknown = column[column.notna() & ~column.isin(list(devices))]
+        if len(unknown) or not devices:
+            raise ValueError(
+                f"devices has no entry for the labels {unknown.unique()[:5].tolist()}: add them."
+            )
+        sizes = {device.categories for device in devices.values()} - {0}
+        if len(sizes) != 1:
+            raise ValueError(f"devices must state one number of categories, not {sorted(sizes) or 'none'}.")
+        (categories,), choice = sizes, np.full(len(column), -1)
+        stacks: list[np.ndarray] = []
+        for label, device in devices.items():
+            rows = column.isin([label]).to_numpy()
+            device = device.aligned(column.index).sized(categories)
+            own = np.zeros(len(column), int) if device.choice is None else device.choice
+            choice[rows] = np.where(own < 0, -1, own + sum(map(len, stacks)))[rows]
+            stacks.append(device.matrices)
+        return cls("several devices", np.concatenate(stacks), choice, _shared_index(labels))
+
+    @property
+    def categories(self) -> int:
+        """0 for a direct question that leaves the number open."""
+        return self.matrices.shape[-1]
+
+    @property
+    def matrix(self) -> np.ndarray:
+        """`matrix[truth][answer]`, with a leading axis of rows if the device differs by row."""
+        if not self.categories:
+            raise ValueError("This needs the number of categories: use Device.direct(categories).")
+        if self.choice is None:
+            return self.matrices[0]
+        return np.where(self.choice[:, None, None] < 0, np.nan, self.matrices[self.choice])
+
+    @property
+    def epsilon(self) -> float:
+        """The log of the most that any answer can multiply the odds between two truths."""
+        used = (
+            self.matrices if self.choice is None else self.matrices[np.unique(self.choice[self.choice >= 0])]
+        )
+        if not used.size or used.min() == 0:
+            return np.inf
+        return float(np.log(used.max(axis=1) / used.min(axis=1)).max())
+
+    def chances(self, answers: ArrayLike) -> np.ndarray:
+        """For each answer (0, 1, ...), its probability under each true category."""
+        matrices, answers = self._look_up("answers", answers)
+        return np.ascontiguousarray(self.matrices[matrices, :, answers])
+
+    def respond(self, truths: ArrayLike, rng: np.random.Generator) -> np.ndarray:
+        """Simulate the answers (0, 1, ...) of respondents with these true categories (0, 1, ...)."""
+        matrices, truths = self._look_up("truths", truths)
+        below = self.matrices.cumsum(axis=-1)[matrices, truths, :-1]
+        return (rng.random(len(truths))[:, None] >= below).sum(axis=1)
+
+    def sized(self, categories: int) -> "Device":
+        """This device, with the number of categories filled in if it was left open."""
+        return self if self.categories else Device.direct(categories)
+
+    def aligned(self, index: pd.Index) -> "Device":
+        """This device for a table with that index: matched by label if it has labels, else by position."""
+        if self.choice is None:
+            return self
+        if self.index is None or self.index.equals(index):
+            if len(self.choice) != len(index):
+                raise ValueError(
+                    f"device has {len(self.choice)} rows but the data have {len(index)}: build it from the same rows."
+                )
+            return self
+        if not self.index.is_unique or (rows := self.index.get_indexer(index)).min(initial=0) < 0:
+            raise ValueError(
+                "device's rows are labelled differently from the data's: build it from the same table."
+            )
+        return self.take(rows)
+
+    def take(self, rows: np.ndarray) -> "Device":
+        """This device for some of its rows."""
+        return self if self.choice is None else replace(self, choice=self.choice[rows], index=None)
+
+    def __str__(self) -> str:
+        return self.name if self.choice is None else f"{self.name}, differing by row"
+
+    def __repr__(self) -> str:
+        return f"Device({self}; {self.categories or 'any number of'} categories)"
+
+    def _look_up(self, name: str, codes: ArrayLike) -> tuple[np.ndarray | int, np.ndarray]:
+        codes = np.asarray(codes)
+        categories = self.categories or len(self.matrix)
+        if codes.ndim != 1 or codes.dtype.kind not in "iub" or ((codes < 0) | (codes >= categories)).any():
+            raise ValueError(
+                f"{name} must be a list of whole numbers from 0 to {categories - 1}, not {codes}."
+            )
+        if self.choice is not None and (len(self.choice) != len(codes) or (self.choice < 0).any()):
+            known = (self.choice >= 0).sum()
+            raise ValueError(f"The device is known for {known} rows, but there are {len(codes)} {name}.")
+        return 0 if self.choice is None else self.choice, codes.astype(np.intp, copy=False)
+
+    @classmethod
+    def _mirrored(cls, name: str, p: ArrayLike) -> "Device":
+        same = _probabilities("p", p, (0, 1))
+        name += f", p {same:.3g}" if same.ndim == 0 else ""
+        same = same[..., None, None]
+        return cls._of(name, np.where(np.eye(2), same, 1 - same), _shared_index(p))
+
+    @classmethod
+    def _of(cls, name: str, matrix: np.ndarray, index: pd.Index | None = None) -> "Device":
+        choice, matrices = None, matrix[None]
+        if matrix.ndim == 3:
+            cells = pd.DataFrame(matrix.reshape(len(matrix), -1))
+            choice = cells.groupby(list(cells), sort=False).ngroup().fillna(-1).to_numpy(int)
+            kinds, first = np.unique(choice, return_index=True)
+            matrices = matrix[first[kinds >= 0]]
+        if not len(matrices) or np.isnan(matrices).any():
+            raise ValueError(f"The device ({name}) has missing probabilities: give them as numbers.")
+        deficient = np.linalg.matrix_rank(matrices, tol=1e-9) < matrix.shape[-1]
+        if deficient.any():
+            raise ValueError(
+                f"The device ({name}) carries no information about some categories: with the matrix "
+                f"{matrices[deficient][0].round(3).tolist()}, different truths give the same answers. "
+                "Check its probabilities: truthful must be above 0, and p must not be 1/2."
+            )
+        return cls(name, matrices, choice, index)
+
+
+def _probabilities(name: str, value: Any, dimensions: tuple[int, int]) -> np.ndarray:
+    """`dimensions` are those of one value and of one value per row."""
+    try:
+        values = np.array(value, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold numbers between 0 and 1 ({error}).") from None
+    if values.ndim not in dimensions or not values.size:
+        kind = ("a number", "a list of numbers", "a square table")[dimensions[0]]
+        raise ValueError(f"{name} must be {kind}, or one per row, but has shape {values.shape}.")
+    outside = values[(values < 0) | (values > 1)]
+    if outside.size:
+        raise ValueError(f"{name} is {outside[0]:g}, but must be a probability between 0 and 1.")
+    return values
+
+
+def _count(categories: Any) -> int:
+    if not isinstance(categories, Integral) or not 2 <= int(categories) <= MAX_CATEGORIES:
+        raise ValueError(f"categories must be a whole number from 2 to {MAX_CATEGORIES}, not {categories!r}.")
+    return int(categories)
+
+
+def _summing_to_one(values: np.ndarray, complaint: str) -> np.ndarray:
+    sums = values.sum(axis=-1, keepdims=True)
+    wrong = sums[np.abs(sums - 1) > ROUNDING]
+    if wrong.size:
+        raise ValueError(complaint.format(wrong[0]))
+    return values / sums
+
+
+def _shared_index(*arguments: Any) -> pd.Index | None:
+    """The row labels of whichever arguments are pandas columns."""
+    indexes = [each.index for each in arguments if isinstance(each, pd.Series | pd.DataFrame)]
+    if len(indexes) == 2 and not indexes[0].equals(indexes[1]):
+        raise ValueError("The device's columns have different rows: take them from one table.")
+    return indexes[0] if indexes else None
