@@ -1,0 +1,252 @@
+"""The likelihood in float64, with derivatives, and the random intercepts integrated out.
+
+Write a group's intercept as sigma * z, with z standard normal. At each quadrature node the model is then
+a logistic regression on x and z, whose last coefficient is sigma. Louis's identity turns that regression's
+score and information into the integral's: the mean score, and the mean information less the score's
+variance. Sigma's sign makes no difference, so zero variance is a stationary point and not a boundary.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import pairwise
+
+import numpy as np
+from scipy import special
+
+from rrbayes.inference.basis import Basis
+from rrbayes.inference.compiled import compiled, inlined
+from rrbayes.inference.newton import Derivatives
+
+MAX_TRIALS = 10**9
+"""In one group. Beyond it, rounding spoils the standard errors."""
+EDGE_CURVATURE = 1.5
+"""Added to a group's information when spacing nodes: even a group of all ones has an edge to resolve."""
+TRAPEZOID_STEP = 0.7
+NEGLIGIBLE = 36.0
+"""Nodes whose log integrand is this far below its peak are left out."""
+
+
+@dataclass(frozen=True)
+class Groups:
+    """One data set, as the likelihood sees it: each distinct group once, as binomial rows."""
+
+    x: np.ndarray
+    successes: np.ndarray
+    trials: np.ndarray
+    starts: np.ndarray
+    """Group g has the rows from `starts[g]` up to `starts[g + 1]`."""
+    copies: np.ndarray
+    """How many of the original groups each stands for."""
+    constant: float
+    """The log binomial coefficients of the original rows."""
+
+    @classmethod
+    def of(cls, x: np.ndarray, successes: np.ndarray, trials: np.ndarray, groups: np.ndarray) -> "Groups":
+        """From rows in any order. `x` includes the intercept's column, and `groups` are integer codes."""
+        table = np.vstack([groups, np.transpose(x), successes, trials], dtype=float)
+        y, n = table[-2:, table[-1] > 1]
+        constant = float(-(np.log1p(n) + special.betaln(y + 1, n - y + 1)).sum())
+        table = table.take(np.lexsort(table[-3::-1]), axis=1)
+        firsts = _run_starts(table[:-2])
+        rows = table.T[firsts, 1:]
+        rows[:, -2:] = np.add.reduceat(table[-2:], firsts, axis=1).T
+        edges = [*_run_starts(table[:1, firsts]).tolist(), len(rows)]
+        alike: dict[bytes, list[np.ndarray]] = {}
+        for first, end in pairwise(edges):
+            alike.setdefault(rows[first:end].tobytes(), []).append(rows[first:end])
+        rows = np.concatenate([same[0] for same in alike.values()])
+        starts = np.cumsum([0] + [len(same[0]) for same in alike.values()])
+        copies = np.array([len(same) for same in alike.values()], dtype=float)
+        return cls(rows[:, :-2].copy(), rows[:, -2].copy(), rows[:, -1].copy(), starts, copies, constant)
+
+    @property
+    def coefficients(self) -> int:
+        return self.x.shape[1]
+
+    @cached_property
+    def totals(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each distinct group's successes and trials."""
+        firsts = self.starts[:-1]
+        return np.add.reduceat(self.successes, firsts), np.add.reduceat(self.trials, firsts)
+
+    @cached_property
+    def information(self) -> np.ndarray:
+        """About the most that each group's log likelihood can curve, by its intercept, near its peak."""
+        successes, trials = self.totals
+        return successes * (trials - successes) / trials
+
+    @cached_property
+    def resolution(self) -> float:
+        """The standard error of a typical group's own log odds. A much smaller sigma looks like zero."""
+        return math.sqrt(self.copies.sum() / (self.copies @ (self.information + 0.5)))
+
+    @cached_property
+    def scalings(self) -> tuple[np.ndarray, np.ndarray]:
+        """Two matrices: from whitened coefficients to those of x, and from those to standardized ones.
+
+        The standardized intercept is the log odds at the mean covariates. With no intercept, nothing is
+        centred.
+        """
+        weights = self.trials * np.repeat(self.copies, np.diff(self.starts))
+        ones = (self.x == 1).all(axis=0)
+        if not ones.any():
+            basis = Basis.of(np.vstack([self.x, -self.x]), np.tile(weights, 2))
+            return basis.to_slopes, np.diag(basis.scale)
+        intercept, slopes = ones.argmax(), np.flatnonzero(~ones)
+        basis = Basis.of(self.x[:, slopes], weights)
+        from_whitened, to_standardized = np.eye(len(ones)), np.eye(len(ones))
+        from_whitened[slopes[:, None], slopes] = basis.to_slopes
+        from_whitened[intercept, slopes] = -basis.centre @ basis.to_slopes
+        to_standardized[slopes, slopes] = basis.scale
+        to_standardized[intercept, slopes] = basis.centre
+        return from_whitened, to_standardized
+
+    @property
+    def from_whitened(self) -> np.ndarray:
+        return self.scalings[0]
+
+    @property
+    def to_standardized(self) -> np.ndarray:
+        return self.scalings[1]
+
+    @cached_property
+    def whitened(self) -> np.ndarray:
+        return self.x @ self.from_whitened
+
+    def log_likelihood(self, point: np.ndarray, nodes: int | None = None) -> Derivatives:
+        """At whitened coefficients followed by sigma, less `constant`.
+
+        An even number of `nodes` asks for adaptive Gauss-Hermite quadrature. None asks for a trapezoid
+        rule, which adds nodes as sigma grows and so stays right where a group's integrand is one-sided.
+        """
+        rows = (self.whitened, self.successes, self.trials)
+        groups = (self.starts, self.copies, self.information)
+        return _log_likelihood(*rows, *groups, np.ascontiguousarray(point), *_hermite(nodes))
+
+
+def _run_starts(keys: np.ndarray) -> np.ndarray:
+    """The columns that differ from the one before."""
+    new = np.ones(keys.shape[1], dtype=bool)
+    new[1:] = (keys[:, 1:] != keys[:, :-1]).any(axis=0)
+    return np.flatnonzero(new)
+
+
+@cache
+def _hermite(nodes: int | None) -> tuple[np.ndarray, np.ndarray]:
+    """The positive nodes, and weights for an integrand that includes its own normal density."""
+    if nodes is None:
+        return np.empty(0), np.empty(0)
+    z, weights = np.polynomial.hermite_e.hermegauss(nodes)
+    return z[nodes // 2 :], (weights * np.exp(z**2 / 2))[nodes // 2 :]
+
+
+@inlined
+def _binomial(eta: float, successes: float, trials: float) -> tuple[float, float, float, float]:
+    """The log likelihood in two parts, linear - trials * log1p(odds); its slope; and minus its curvature."""
+    odds = math.exp(-abs(eta))
+    rarer = odds / (1 + odds)
+    excess, expected = (successes - trials, -trials * rarer) if eta > 0 else (successes, trials * rarer)
+    return excess * eta, odds, excess - expected, trials * rarer * (1 - rarer)
+
+
+@compiled
+def _mode(eta: np.ndarray, successes: np.ndarray, trials: np.ndarray, sigma: float) -> tuple[float, float]:
+    """Where one group's integrand peaks in z, and its curvature. Newton's steps, or else bisection."""
+    z, low, high, last = 0.0, -np.inf, np.inf, np.inf
+    for _ in range(200):
+        slope, curvature = -z, 1.0
+        for row in range(len(eta)):
+            _, _, residual, variance = _binomial(eta[row] + sigma * z, successes[row], trials[row])
+            slope += sigma * residual
+            curvature += sigma * sigma * variance
+        step = slope / curvature
+        if not step * slope > 1e-9:
+            break
+        # The curvature is at least 1 everywhere, so the mode is within `slope` of here.
+        low, high = (z, min(high, z + slope)) if slope > 0 else (max(low, z + slope), z)
+        if abs(step) > 0.9 * last or not low <= z + step <= high:
+            step = (low + high) / 2 - z
+        z, last = z + step, abs(step)
+    return z, curvature
+
+
+@compiled
+def _log_likelihood(
+    x: np.ndarray,
+    successes: np.ndarray,
+    trials: np.ndarray,
+    starts: np.ndarray,
+    copies: np.ndarray,
+    information: np.ndarray,
+    point: np.ndarray,
+    nodes: np.ndarray,
+    node_weights: np.ndarray,
+) -> Derivatives:
+    p, sigma = x.shape[1], point[-1]
+    total, gradient, hessian = 0.0, np.zeros(p + 1), np.zeros((p + 1, p + 1))
+    eta, chance, log_chance = np.zeros(len(x)), np.zeros(len(x)), np.zeros(len(x))
+    variances, variance_moments = np.zeros(len(x)), np.zeros((len(x), 3))
+    score, scores, products = np.zeros(p + 1), np.zeros(p + 1), np.zeros((p + 1, p + 1))
+    for group in range(len(copies)):
+        first, end = starts[group], starts[group + 1]
+        for row in range(first, end):
+            for i in range(p):
+                eta[row] += x[row, i] * point[i]
+        mode, curvature = _mode(eta[first:end], successes[first:end], trials[first:end], sigma)
+        peak, mass = -0.5 * mode * mode, 0.0
+        for row in range(first, end):
+            eta[row] += sigma * mode
+            linear, odds, _, _ = _binomial(eta[row], successes[row], trials[row])
+            chance[row] = (1 if eta[row] > 0 else odds) / (1 + odds)
+            log_chance[row] = linear - trials[row] * math.log1p(odds)
+            peak += log_chance[row]
+        scale, count = 1 / math.sqrt(curvature), len(nodes)
+        if count == 0:
+            steepest = max(curvature, 1 + sigma * sigma * (information[group] + EDGE_CURVATURE))
+            scale, count = TRAPEZOID_STEP / math.sqrt(steepest), 2**62
+        for side in range(-1, 2, 2):
+            for k in range(count):
+                offset = side * scale * (nodes[k] if len(nodes) else k + 0.5)
+                z, shift = mode + offset, sigma * offset
+                drop, growth = offset * (mode + offset / 2), math.expm1(shift)
+                for i in range(p + 1):
+                    score[i] = 0
+                for row in range(first, end):
+                    y, n = successes[row], trials[row]
+                    if abs(shift) < 1:  # as a difference, since many trials make both terms huge
+                        moved = chance[row] * (1 + growth) / (1 + chance[row] * growth)
+                        residual, variances[row] = y - n * moved, n * moved * (1 - moved)
+                        drop += n * math.log1p(chance[row] * growth) - y * shift
+                    else:
+                        linear, odds, residual, variances[row] = _binomial(eta[row] + shift, y, n)
+                        drop += log_chance[row] - linear + n * math.log1p(odds)
+                    for i in range(p):
+                        score[i] += residual * x[row, i]
+                    score[p] += residual * z
+                weight = math.exp(-drop) * (node_weights[k] if len(nodes) else 1.0)
+                mass += weight
+                for row in range(first, end):
+                    variance_moments[row, 0] += weight * variances[row]
+                    variance_moments[row, 1] += weight * variances[row] * z
+                    variance_moments[row, 2] += weight * variances[row] * z * z
+                for i in range(p + 1):
+                    scores[i] += weight * score[i]
+                    for j in range(i + 1):
+                        products[i, j] += weight * score[i] * score[j]
+                if not drop < NEGLIGIBLE:
+                    break
+        total += copies[group] * (peak + math.log(mass * scale / math.sqrt(2 * math.pi)))
+        for row in range(first, end):
+            for i in range(p):
+                products[p, i] -= variance_moments[row, 1] * x[row, i]
+                for j in range(i + 1):
+                    products[i, j] -= variance_moments[row, 0] * x[row, i] * x[row, j]
+            products[p, p] -= variance_moments[row, 2]
+        for i in range(p, -1, -1):
+            gradient[i] += copies[group] * scores[i] / mass
+            for j in range(i + 1):
+                hessian[i, j] += copies[group] * (products[i, j] - scores[i] * scores[j] / mass) / mass
+                hessian[j, i], products[i, j] = hessian[i, j], 0
+            scores[i] = 0
+    return total, gradient, hessian
