@@ -17,29 +17,36 @@ from rrbayes.inference.compiled import compiled, exp32, f32, inlined, log32
 from rrbayes.inference.progress import track
 from rrbayes.mixed.likelihood import EDGE_CURVATURE, Groups
 
-LANES = 64
+LANES = 128
 STEP = 1.3
 """In standard deviations of the integrand. On a normal curve, the relative error is 2e-5."""
-DIED_AWAY = 8.0
+DIED_AWAY = 7.0
 FLOAT32_TRIALS = 1e5
-"""Rounding adds about 1e-7 for each trial in a group. Data with more than this are weighed in float64."""
+"""Rounding adds about 1e-7 for each trial in a group, and more in sums over its rows. Past this, float64."""
 ROWS_BY_DRAWS_PER_CALL = 2 * 10**7
+
+_LOG1P = np.polynomial.Chebyshev.interpolate(lambda x: np.log1p(x) / x, 8, [0, 1])
+_COEFFICIENTS = tuple(f32(c) for c in _LOG1P.convert(kind=np.polynomial.Polynomial).coef[::-1])
 
 
 def log_likelihoods(data: Groups, coefficients: np.ndarray, sigma: np.ndarray) -> np.ndarray:
     """One log likelihood, less `data.constant`, per column of whitened `coefficients` and positive `sigma`."""
     successes, trials = data.totals
-    precision = f32 if np.linalg.norm(data.copies * trials) <= FLOAT32_TRIALS else np.float64
+    rounding = data.copies * trials
+    real, summed = (
+        f32 if np.linalg.norm(size) <= FLOAT32_TRIALS else np.float64
+        for size in (rounding, rounding * np.sqrt(np.diff(data.starts)))
+    )
     order = np.argsort(sigma)
     padded = np.concatenate([order[:1].repeat(-len(order) % LANES), order])
-    parameters = np.vstack([coefficients, sigma.clip(1e-12)], dtype=precision).take(padded, axis=1)
+    parameters = np.vstack([coefficients, sigma.clip(1e-12)], dtype=real).take(padded, axis=1)
     rows = (data.whitened, data.successes, data.trials)
     groups = (data.starts, data.copies, data.information, successes, trials)
-    total = np.zeros(len(padded))
+    total, sums = np.zeros(len(padded)), (np.empty(LANES, summed), np.empty(LANES, summed))
     width = LANES * (1 + ROWS_BY_DRAWS_PER_CALL // (LANES * len(data.x)))
     for first in track(range(0, len(padded), width), "Weighing draws"):
         draws = slice(first, first + width)
-        _accumulate(*rows, *groups, np.ascontiguousarray(parameters[:, draws]), total[draws])
+        _accumulate(*rows, *groups, np.ascontiguousarray(parameters[:, draws]), *sums, total[draws])
     result = np.empty(len(order))
     result[padded] = total
     return result
@@ -55,6 +62,17 @@ def _log(x: Any) -> Any:
     return log32(x) if isinstance(x, f32) else math.log(x)
 
 
+@inlined
+def _log1p(x: Any) -> Any:
+    """For x from 0 to 1."""
+    if not isinstance(x, f32):
+        return math.log1p(x)
+    ratio = f32(0)
+    for coefficient in _COEFFICIENTS:
+        ratio = ratio * x + coefficient
+    return ratio * x
+
+
 @compiled
 def _accumulate(
     x: np.ndarray,
@@ -66,6 +84,8 @@ def _accumulate(
     group_successes: np.ndarray,
     group_trials: np.ndarray,
     parameters: np.ndarray,
+    value: np.ndarray,
+    peak: np.ndarray,
     total: np.ndarray,
 ) -> None:
     real, p, longest = parameters.dtype.type, x.shape[1], 0
@@ -75,7 +95,6 @@ def _accumulate(
     precision, origin = np.empty(LANES, parameters.dtype), np.empty(LANES, parameters.dtype)
     step, effect = np.empty(LANES, parameters.dtype), np.empty(LANES, parameters.dtype)
     mass = np.empty(LANES, parameters.dtype)
-    value, peak = np.empty(LANES), np.empty(LANES)  # float64, as these sum over many rows
     for block in range(0, len(total), LANES):
         sigma, block_total = parameters[p, block:], total[block:]
         for lane in range(LANES):
@@ -112,7 +131,7 @@ def _accumulate(
                         y, n = real(successes[first + row]), real(trials[first + row])
                         for lane in range(LANES):
                             t = eta[row, lane] + effect[lane]
-                            value[lane] += (y - n if t > 0 else y) * t - n * _log(f32(1) + _exp(-abs(t)))
+                            value[lane] += (y - n if t > 0 else y) * t - n * _log1p(_exp(-abs(t)))
                     marching = 0
                     for lane in range(LANES):
                         rise = real(value[lane] - peak[lane])

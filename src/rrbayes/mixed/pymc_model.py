@@ -1,0 +1,84 @@
+"""The random-intercept logit in PyMC: the plainest statement of it, and the one that NUTS samples.
+
+Unlike the fast engine, it samples each group's intercept. The non-centred form draws them as standard
+normals and multiplies by sigma, which suits small groups; the centred form suits large ones.
+"""
+
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+
+from rrbayes.inference import nuts
+from rrbayes.inference.estimates import Posterior
+from rrbayes.mixed.likelihood import Groups
+from rrbayes.mixed.posterior import finite_moments
+from rrbayes.mixed.priors import MAX_SIGMA, SIGMA_SCALE, MixedPrior, SigmaFamily
+
+type Tensor = Any
+
+_compiled: dict[tuple[Any, ...], Any] = {}
+
+
+def build(data: Groups, prior: MixedPrior, centred: bool = False) -> pm.Model:
+    """The model. Its `terms` are the coefficients of the columns of x, then sigma."""
+    groups = int(data.copies.sum())
+    with pm.Model() as model:
+        given = {name: pm.Data(name, value) for name, value in inputs(data, prior).items()}
+
+        # NUTS moves the coefficients of the whitened covariates, which are nearly uncorrelated.
+        whitened = pm.Flat("whitened", shape=data.coefficients)
+        pm.Potential("prior", pm.logp(pm.Normal.dist(0, 1), given["to_unit_normal"] @ whitened))
+
+        sigma = _sigma(prior.sigma)
+        if centred:
+            effects = pm.Normal("effects", 0, sigma, shape=groups)
+        else:
+            effects = sigma * pm.Normal("standard_effects", 0, 1, shape=groups)
+
+        # The binomial, less its coefficient. pm.Binomial would work that out again at every step.
+        log_odds = given["x"] @ whitened + effects[given["group"]]
+        pm.Potential("outcomes", given["successes"] * log_odds - given["trials"] * pt.softplus(log_odds))
+
+        pm.Deterministic("terms", pt.concatenate([given["from_whitened"] @ whitened, [sigma]]))
+    return model
+
+
+def inputs(data: Groups, prior: MixedPrior) -> dict[str, np.ndarray]:
+    """All that the model takes from a data set, so that another can be swapped in."""
+    # Groups that look alike still have an intercept each.
+    originals = np.repeat(np.arange(len(data.copies)), data.copies.astype(int))
+    rows = np.concatenate([np.arange(data.starts[group], data.starts[group + 1]) for group in originals])
+    return {
+        "x": data.whitened[rows],
+        "successes": data.successes[rows],
+        "trials": data.trials[rows],
+        "group": np.repeat(np.arange(len(originals), dtype=np.int32), np.diff(data.starts)[originals]),
+        "to_unit_normal": prior.to_unit_normal(data) @ data.from_whitened,
+        "from_whitened": data.from_whitened,
+    }
+
+
+def sample(
+    data: Groups,
+    prior: MixedPrior,
+    rng: np.random.Generator,
+    watched: slice = slice(None),
+    centred: bool = False,
+    **run_options: Any,
+) -> Posterior:
+    key = (prior.sigma, centred, data.coefficients, int(data.copies.sum()))
+    if key not in _compiled:
+        _compiled[key] = nuts.compile_model(build(data, prior, centred))
+    trace = nuts.run(_compiled[key], rng, inputs(data, prior), **run_options)
+    return nuts.posterior(trace, "terms", finite_moments(data), watched)
+
+
+def _sigma(family: SigmaFamily) -> Tensor:
+    if family == "half_normal":
+        return pm.HalfNormal("sigma", SIGMA_SCALE)  # its mass beyond MAX_SIGMA is 1e-243
+    sigma = pm.Uniform("sigma", 0, MAX_SIGMA, initval=1.0)
+    if family == "half_cauchy":
+        pm.Potential("half_cauchy", pm.logp(pm.HalfCauchy.dist(SIGMA_SCALE), sigma))
+    return sigma
