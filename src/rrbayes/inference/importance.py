@@ -17,9 +17,18 @@ ROUNDS = (1024, 2048, 2048, 4096, 4096, 8192, 8192, 16384, 16384, 32768, 32768)
 USUAL_ROUNDS = 2
 MIN_EFFECTIVE_SIZE = 1000
 MAX_PARETO_K = 0.7
-MAX_END_ERROR = 0.12
-"""The standard error allowed to an interval's end, in units of the posterior's spread."""
+HARMLESS_WEIGHT = 0.005
+"""Pareto k ignores scale, so it counts only if some point holds more of the mass than this."""
+GOOD_END_ERROR = 0.12
+"""The standard error sought for an interval's end, in units of the posterior's spread."""
+MAX_END_ERROR = 0.25
+"""A fit that spends its budget fails beyond this: half the error that the accuracy standard allows."""
+MAX_TRIMMED_ERROR = 0.075
+"""Beyond this a far tail rules the trimmed mean. More draws barely help, so it is flagged instead."""
 FIRST_WIDENING = 1.3
+SEARCH_WIDENING = 3.0
+"""Applied after each round, for as long as no point has had any density."""
+SCOUTS_SHARE = 0.1
 
 
 class Target(Protocol):
@@ -43,51 +52,74 @@ def sample(
     rng: np.random.Generator,
     watched: slice | list[int] = slice(None),
     rounds: tuple[int, ...] = ROUNDS,
+    scouts: Mixture | None = None,
 ) -> Sample:
     """Sample `target`, starting from a guess at its centre and at a square root of its covariance.
 
-    The intervals of the `watched` terms must be precise for the sampler to stop.
+    The intervals of the `watched` terms must be precise for the sampler to stop. `scouts` get a share
+    of every round: they cover places that may hold mass, but that adaptation would never reach.
     """
     dimension = len(centre)
     scale = root @ root.T * (1 + (FIRST_WIDENING**2 - 1) * min(1, 4 / dimension))
     proposal = Mixture(np.ones(1), centre[None], np.linalg.cholesky(scale)[None])
-    used: list[Mixture] = []
+    pool = _Pool(target)
     for number, size in enumerate(rounds, start=1):
-        new, counted = proposal.draw(size, rng)
-        used.append(counted)
-        with np.errstate(all="ignore"):  # far-flung points overflow, and get no weight
-            new_density, new_values = target(new)
-        new_mass = sum(mixture.densities(new).sum(axis=0) for mixture in used)
-        inside = np.isfinite(new_density)
-        fresh = [np.compress(inside, part, axis=-1) for part in (new, new_values, new_density, new_mass)]
-        if number == 1:
-            points, values, log_density, mass = fresh
-        else:
-            mass += counted.densities(points).sum(axis=0)
-            points, values, log_density, mass = (
-                np.concatenate(pair, axis=-1)
-                for pair in zip((points, values, log_density, mass), fresh, strict=True)
-            )
-        log_weights = log_density - np.log(mass)
+        pool.add(proposal if scouts is None else proposal.joined(scouts, SCOUTS_SHARE), size, rng)
+        if not pool.mass.size:
+            proposal = proposal._replace(roots=proposal.roots * SEARCH_WIDENING)
+            continue
+        log_weights = pool.log_density - np.log(pool.mass)
         weights = _normalize(log_weights)
         effective = weighted.effective_size(weights)
         last = number == len(rounds)
         if last or (number >= USUAL_ROUNDS and effective >= MIN_EFFECTIVE_SIZE):
-            statistics = weighted.describe(values[watched], weights)
-            k, end_error = weighted.pareto_k(weights), float(statistics["end_error"].max())
-            passed = effective >= MIN_EFFECTIVE_SIZE and k <= MAX_PARETO_K and end_error <= MAX_END_ERROR
-            if passed or last:
+            statistics = weighted.describe(pool.values[watched], weights)
+            k, end_error = weighted.pareto_k(weights), float(statistics["end_error"].max(initial=0))
+            sound = effective >= MIN_EFFECTIVE_SIZE and (
+                k <= MAX_PARETO_K or weights.max() <= HARMLESS_WEIGHT
+            )
+            if last or (sound and end_error <= GOOD_END_ERROR):
                 break
-        proposal = _next_proposal(points, log_weights, weights, number, rng)
+        if len(weights) > 8 * dimension:  # fewer points cannot shape a proposal
+            proposal = _next_proposal(pool.points, log_weights, weights, number, rng)
+    if not pool.mass.size:
+        raise ValueError(
+            f"The posterior density is zero at all {sum(rounds):,} points tried: the prior rules out every "
+            "value that the data allow. Use the default priors, or rescale the data."
+        )
     diagnostics = {
         "draws": sum(rounds[:number]),
         "ess": effective,
         "pareto_k": k,
         "end_error": end_error,
+        "far_tail": bool(statistics["trimmed_error"].max(initial=0) > MAX_TRIMMED_ERROR),
         "extra_effort": number > USUAL_ROUNDS,
-        "failed": not passed,
+        "failed": not (sound and end_error <= MAX_END_ERROR),
     }
-    return Sample(points, values, weights, statistics, diagnostics)
+    return Sample(pool.points, pool.values, weights, statistics, diagnostics)
+
+
+class _Pool:
+    """Every point so far that has a density, and the `mass` that all the proposals together put there."""
+
+    def __init__(self, target: Target) -> None:
+        self.target = target
+        self.proposals: list[Mixture] = []
+        self.points = self.values = self.log_density = self.mass = np.empty(0)
+
+    def add(self, proposal: Mixture, size: int, rng: np.random.Generator) -> None:
+        points, counted = proposal.draw(size, rng)
+        self.proposals.append(counted)
+        with np.errstate(all="ignore"):  # far-flung points overflow, and get no weight
+            log_density, values = self.target(points)
+        mass = sum(mixture.densities(points).sum(axis=0) for mixture in self.proposals)
+        inside = np.isfinite(log_density)
+        parts = [np.compress(inside, part, axis=-1) for part in (points, values, log_density, mass)]
+        if self.mass.size:
+            self.mass += counted.densities(self.points).sum(axis=0)
+            earlier = (self.points, self.values, self.log_density, self.mass)
+            parts = [np.concatenate(pair, axis=-1) for pair in zip(earlier, parts, strict=True)]
+        self.points, self.values, self.log_density, self.mass = parts
 
 
 def _normalize(log_weights: np.ndarray) -> np.ndarray:

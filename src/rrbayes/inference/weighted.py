@@ -7,17 +7,19 @@ from rrbayes.inference.compiled import compiled
 LEVEL = 0.95
 TRIMMED = 0.999
 _PROBABILITIES = np.array([(1 - LEVEL) / 2, 0.16, 0.5, 0.84, (1 + LEVEL) / 2])
-STATISTICS = ("lower", "median", "upper", "spread", "mean", "sd", "trimmed_mean", "end_error")
+STATISTICS = ("lower", "median", "upper", "spread", "mean", "sd", "trimmed_mean")
+ERRORS = ("end_error", "mean_error", "trimmed_error")
 
 
 def describe(draws: np.ndarray, weights: np.ndarray) -> dict[str, np.ndarray]:
-    """The `STATISTICS` of each row of `draws`.
+    """The `STATISTICS` and `ERRORS` of each row of `draws`.
 
-    `spread` is half the width of the central 68%. `end_error` is the standard error of the less
-    certain interval end, in units of `spread`, were the draws independent.
+    `spread` is half the width of the central 68%. The errors are the standard errors of the less certain
+    interval end, the mean and the trimmed mean, in units of `spread`, were the draws independent.
     """
     table = [_describe(row, weights, np.argsort(row), _PROBABILITIES) for row in np.ascontiguousarray(draws)]
-    return dict(zip(STATISTICS, np.reshape(table, (len(draws), len(STATISTICS))).T, strict=True))
+    names = STATISTICS + ERRORS
+    return dict(zip(names, np.reshape(table, (len(draws), len(names))).T, strict=True))
 
 
 def effective_size(weights: np.ndarray) -> float:
@@ -32,6 +34,8 @@ def pareto_k(weights: np.ndarray) -> float:
     takes too long to import and call for a fit of a few milliseconds.
     """
     count = int(min(len(weights) / 5, 3 * np.sqrt(len(weights))))
+    if count < 5:
+        return np.inf
     largest = np.sort(np.partition(weights, -count - 1)[-count - 1 :])
     excess = largest[1:] - largest[0]
     quartile = excess[int(count / 4 + 0.5) - 1]
@@ -56,7 +60,7 @@ def resample(weights: np.ndarray, size: int, offset: float = 0.5) -> np.ndarray:
 def _describe(values: np.ndarray, weights: np.ndarray, order: np.ndarray, levels: np.ndarray) -> np.ndarray:
     size, cut = len(values), (1 - TRIMMED) / 2
     midpoints, squares = np.empty(size), np.empty(size)
-    below = square = mean = trimmed = variance = 0.0
+    below = square = mean = trimmed = 0.0
     for rank in range(size):
         value, weight = values[order[rank]], weights[order[rank]]
         mean += weight * value
@@ -65,8 +69,6 @@ def _describe(values: np.ndarray, weights: np.ndarray, order: np.ndarray, levels
         below += weight
         square += weight * weight
         squares[rank] = square
-    for n in range(size):
-        variance += weights[n] * (values[n] - mean) ** 2
 
     def locate(level: float) -> tuple[float, int]:
         low, high = 0, size - 1
@@ -83,17 +85,16 @@ def _describe(values: np.ndarray, weights: np.ndarray, order: np.ndarray, levels
         if i == 0 or i == len(levels) - 1:
             noise = np.sqrt((1 - level) ** 2 * squares[rank] + level**2 * (square - squares[rank]))
             error = max(error, (locate(level + 2 * noise)[0] - locate(level - 2 * noise)[0]) / 4)
+    trimmed /= TRIMMED
+    # A value beyond the trimming points sways the trimmed mean only as much as one at them.
+    least, most = locate(cut)[0], locate(1 - cut)[0]
+    variance = mean_noise = trimmed_noise = 0.0
+    for n in range(size):
+        variance += weights[n] * (values[n] - mean) ** 2
+        mean_noise += (weights[n] * (values[n] - mean)) ** 2
+        trimmed_noise += (weights[n] * (min(max(values[n], least), most) - trimmed)) ** 2
     spread = (quantiles[3] - quantiles[1]) / 2
-    relative = error / spread if spread > 0 else 0.0
-    return np.array(
-        [
-            quantiles[0],
-            quantiles[2],
-            quantiles[4],
-            spread,
-            mean,
-            np.sqrt(variance),
-            trimmed / TRIMMED,
-            relative,
-        ]
-    )
+    unit = spread if spread > 0 else np.inf
+    statistics = (quantiles[0], quantiles[2], quantiles[4], spread, mean, np.sqrt(variance), trimmed)
+    errors = (error / unit, np.sqrt(mean_noise) / unit, np.sqrt(trimmed_noise) / unit)
+    return np.array(statistics + errors)

@@ -12,11 +12,17 @@ import numpy as np
 
 from rrbayes.inference import importance, newton
 from rrbayes.inference.estimates import Posterior
+from rrbayes.inference.mixture import Mixture
 from rrbayes.ordinal import kernel, ml, scales, search
 from rrbayes.ordinal.likelihood import NOISE_SD, Responses
-from rrbayes.ordinal.priors import Prior
+from rrbayes.ordinal.priors import PaperPrior, Prior
 
 START_PENALTY = 0.02
+FUNNEL_END = 2000.0
+"""The longest standardized slope scouted: twice the largest scale of the paper's priors."""
+FUNNEL_RUNGS = 7
+FUNNEL_DEFICIT = 30.0
+"""A funnel whose log likelihood is this far below the peak's holds no mass, for all its volume."""
 
 
 @dataclass(frozen=True)
@@ -77,9 +83,38 @@ def sample(
         return target.coordinates(*search.unpack(points, p))
 
     root = newton.jacobian(coordinates, peak.point) @ newton.covariance_root(peak)
-    drawn = importance.sample(target, coordinates(peak.point[:, None])[:, 0], root, rng, watched, rounds)
+    centre = coordinates(peak.point[:, None])[:, 0]
+    scouts = _funnel(target, centre, root, peak.value)
+    drawn = importance.sample(target, centre, root, rng, watched, rounds, scouts)
     moments = finite_moments(data, prior)
     return Posterior(drawn.values, drawn.weights, moments, drawn.diagnostics, watched, drawn.statistics)
+
+
+def _funnel(target: Target, centre: np.ndarray, root: np.ndarray, peak: float) -> Mixture | None:
+    """Scouts for the far tail of the paper's heavy-tailed priors, or None if it cannot matter.
+
+    As the anchored slopes grow, the middle categories empty and all the cuts close in on the covariates'
+    mean. That funnel is thin in these coordinates and can be cut off from the peak, but the prior gives it
+    a vast volume. Each rung of a ladder of slope lengths gets a component.
+    """
+    prior, p, categories = target.prior, target.data.covariates, target.data.categories
+    if not isinstance(prior, PaperPrior) or prior.family == "normal" or p == 0:
+        return None
+    low, high = prior.anchors
+    lengths = 3 * (high - low) * (FUNNEL_END / (3 * (high - low))) ** np.linspace(0, 1, FUNNEL_RUNGS)
+    tilts = np.minimum(prior.sigma_range(categories)[1] / 2 / lengths, 0.25)  # sigma over the slopes' length
+    centres = np.zeros((FUNNEL_RUNGS, len(centre)))
+    centres[:, 0] = np.copysign(np.pi / 2 - tilts, centre[0])
+    centres[:, p] = (low - prior.intercept_mean(categories)) / lengths
+    centres[:, p + 1 :] = np.log((high - low) / (categories - 2) / lengths)[:, None]
+    slopes, cuts, _ = target.parameters(centres[-3, :, None])
+    if target.data.log_likelihood(slopes[:, 0], cuts[:, 0])[0] < peak - FUNNEL_DEFICIT:
+        return None
+    widths = np.tile(np.linalg.norm(root, axis=1), (FUNNEL_RUNGS, 1))
+    widths[:, 0] = 0.6 * tilts
+    widths[:, p] = prior.normal_sd(categories) / lengths
+    widths[:, p + 1 :] = 0.45 * np.sqrt(categories - 2)
+    return Mixture(np.ones(FUNNEL_RUNGS), centres, widths[:, :, None] * np.eye(len(centre)))
 
 
 def finite_moments(data: Responses, prior: Prior) -> np.ndarray:
