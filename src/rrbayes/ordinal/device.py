@@ -171,7 +171,8 @@ class Device:
         if self.index is None or self.index.equals(index):
             if len(self.choice) != len(index):
                 raise ValueError(
-                    f"device has {len(self.choice)} rows but the data have {len(index)}: build it from the same rows."
+                    f"device has {len(self.choice)} rows but the data have {len(index)}: "
+                    "build it from the same rows."
                 )
             return self
         if not self.index.is_unique or (rows := self.index.get_indexer(index)).min(initial=0) < 0:
@@ -180,7 +181,7 @@ class Device:
             )
         return self.take(rows)
 
-    def take(self, rows: np.ndarray) -> "Device":
+    def take(self, rows: np.ndarray | slice) -> "Device":
         """This device for some of its rows."""
         return self if self.choice is None else replace(self, choice=self.choice[rows], index=None)
 

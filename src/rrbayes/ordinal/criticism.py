@@ -1,0 +1,125 @@
+"""Doubting a fit: against its own answers, against answers left out, and under other priors."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rrbayes.inference import weighted
+from rrbayes.inference.design import MAX_ROWS
+from rrbayes.inference.estimates import Posterior
+from rrbayes.inference.progress import track
+from rrbayes.ordinal import engines
+from rrbayes.ordinal.device import Device
+from rrbayes.ordinal.likelihood import CDF, Responses
+from rrbayes.ordinal.priors import DEFAULT_SCALE, FAMILIES, DefaultPrior, PaperPrior, Prior
+from rrbayes.ordinal.uncertainty import Uncertainty
+
+MAX_GROUPS = 4
+SMALLEST_GROUP = 30
+"""Smaller groups say little about the model, and too much about their members."""
+RESCALING = 2.5
+
+
+def check(
+    uncertainty: Uncertainty, data: Responses, device: Device, answers: np.ndarray, levels: list[Any]
+) -> pd.DataFrame:
+    centre = uncertainty.centre()
+    groups = _groups(data.x @ centre.slopes[:, 0], data.weights)
+    sums = np.zeros((3, groups.max() + 1, data.categories))
+    for rows in centre.chunks(len(data.x), "Checking"):
+        fitted = (centre.probabilities(data.x[rows]) @ device.take(rows).matrix)[:, 0]
+        members = np.eye(sums.shape[1])[:, groups[rows]] * data.weights[rows]
+        sums += members @ np.stack([np.eye(data.categories)[answers[rows]], fitted, fitted * (1 - fitted)])
+    names = ["all"] + [f"score {group + 1}" for group in range(sums.shape[1])] * (sums.shape[1] > 1)
+    stacked = np.concatenate([sums.sum(axis=1, keepdims=True), sums], axis=1)[:, : len(names)]
+    observed, expected, variance = stacked.reshape(3, -1)
+    return pd.DataFrame(
+        {
+            "observed": observed.round().astype(int),
+            "expected": expected,
+            "residual": (observed - expected) / np.sqrt(variance.clip(1e-6)),
+        },
+        pd.MultiIndex.from_product([names, levels], names=["group", "answer"]),
+    )
+
+
+def loo(uncertainty: Uncertainty, data: Responses) -> Any:
+    import arviz as az
+    import xarray as xr
+
+    counts = data.weights.astype(int)
+    if counts.sum() > MAX_ROWS:
+        raise ValueError(f"loo() takes up to {MAX_ROWS:,} respondents, not {counts.sum():,}: compare by AIC.")
+    parts = []
+    for rows in uncertainty.chunks(len(counts), "Leaving out"):
+        tree = az.from_dict(
+            {
+                "posterior": {"cuts": uncertainty.cuts.T[None]},
+                "log_likelihood": {"answer": _log_likelihoods(uncertainty, data, rows).T[None]},
+            }
+        )
+        part = az.loo(tree, pointwise=True, reff=1.0)
+        fitted = np.log(np.exp(tree["log_likelihood"]["answer"].to_numpy()[0]).mean(axis=0))
+        parts.append([part.elpd_i.to_numpy(), part.pareto_k.to_numpy(), fitted])
+    # A row of a frequency table stands for several respondents, who are left out one at a time.
+    elpd, k, fitted = np.repeat(np.concatenate(parts, axis=1), counts, axis=1)
+    return replace(
+        part,
+        elpd=float(elpd.sum()),
+        se=float(np.sqrt(len(elpd) * elpd.var())),
+        p=float((fitted - elpd).sum()),
+        n_data_points=len(elpd),
+        warning=bool((k > part.good_k).any()),
+        elpd_i=xr.DataArray(elpd, {"respondent": np.arange(len(elpd))}),
+        pareto_k=xr.DataArray(k, {"respondent": np.arange(len(elpd))}),
+        log_weights=None,
+    )
+
+
+def sensitivity(
+    posterior: Posterior, terms: list[str], data: Responses, prior: Prior, rng: np.random.Generator
+) -> pd.DataFrame:
+    others: dict[str, Prior] = {family: replace(prior, family=family) for family in FAMILIES}
+    del others[prior.family]
+    if isinstance(prior, PaperPrior):
+        others["default"] = DefaultPrior(prior.family, prior.anchors)
+    else:
+        others["narrower"] = replace(prior, scale=DEFAULT_SCALE / RESCALING)
+        others["wider"] = replace(prior, scale=DEFAULT_SCALE * RESCALING)
+    fits = {prior.family + " (this fit)": posterior}
+    for name in track(list(others), "Refitting"):
+        fits[name] = engines.sample(data, others[name], "bayes", rng)[0]
+    own = weighted.describe(posterior.draws, posterior.weights)
+    spread = np.where(own["spread"] > 0, own["spread"], np.inf)
+    tables = {}
+    for name, fit in fits.items():
+        table = pd.DataFrame(fit.summary(), terms)[["estimate", "lower", "upper"]]
+        shift = (table["estimate"] - posterior.summary()["estimate"]) / spread
+        tables[name] = table.assign(shift=shift, failed=bool(fit.diagnostics["failed"]))
+    return pd.concat(tables, names=["prior", "term"])
+
+
+def _log_likelihoods(uncertainty: Uncertainty, data: Responses, rows: slice) -> np.ndarray:
+    z = uncertainty.cuts.T - (data.x[rows] @ uncertainty.slopes)[..., None]
+    tails = CDF[data.link](-np.abs(z))
+    # Whole steps and small tails are differenced apart, so that an unlikely answer does not round to zero.
+    truths = np.diff(z > 0, prepend=False, append=True) + np.diff(
+        np.where(z > 0, -tails, tails), prepend=0, append=0
+    )
+    return np.log(np.einsum("rsk,rk->rs", truths, data.chances[rows]).clip(1e-300))
+
+
+def _groups(score: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Number the rows by runs of the score that are about equally large. Equal scores stay together."""
+    _, place = np.unique(score, return_inverse=True)
+    below = np.bincount(place, weights).cumsum()
+    ends: list[int] = []
+    taken = 0.0
+    for left in range(MAX_GROUPS, 1, -1):
+        allowed = np.flatnonzero((below - taken >= SMALLEST_GROUP) & (below[-1] - below >= SMALLEST_GROUP))
+        if allowed.size:
+            ends.append(allowed[np.abs(below[allowed] - taken - (below[-1] - taken) / left).argmin()])
+            taken = below[ends[-1]]
+    return np.searchsorted(ends, place)

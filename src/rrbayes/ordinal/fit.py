@@ -1,0 +1,104 @@
+"""A fitted ordinal model, and the questions that it can answer."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rrbayes.inference.design import Design, check_table
+from rrbayes.inference.fit import Fit
+from rrbayes.ordinal import criticism, effects, probabilities
+from rrbayes.ordinal.device import Device
+from rrbayes.ordinal.likelihood import Responses
+from rrbayes.ordinal.priors import PaperPrior, Prior
+from rrbayes.ordinal.uncertainty import Uncertainty
+
+
+@dataclass(repr=False, eq=False)
+class OrdinalFit(Fit):
+    """Tables of probabilities and effects have the columns estimate, sd, lower and upper (95%).
+
+    Their Bayesian estimates are posterior means, which add up over the categories as medians do not.
+    """
+
+    levels: list[Any]
+    device: Device
+    prior: Prior
+    design: Design
+    responses: Responses
+    answers: np.ndarray
+    seed: int
+    """For the random steps after the fit, so that asking twice gives one answer."""
+
+    def prevalence(self) -> pd.DataFrame:
+        """The share of each true category in the population that the respondents were drawn from."""
+        return self._prevalence.copy()
+
+    def predict(self, new: pd.DataFrame) -> pd.DataFrame:
+        """The probability of each true category for each row of `new`; NaN where a covariate is missing."""
+        check_table(new)
+        rows, complete = self.design.prepare(new)
+        table = np.full((len(new), len(self.levels), 4), np.nan)
+        if complete.any():
+            table[complete] = probabilities.predict(self._uncertainty, self.design.encode(rows))
+        index = pd.MultiIndex.from_product(
+            [new.index.to_flat_index(), self.levels], names=["row", "category"]
+        )
+        return _table(table, index)
+
+    def marginal_effects(self) -> pd.DataFrame:
+        """How each covariate changes the probability of each true category, averaged over respondents.
+
+        A number's effect is per unit, through all its terms. A factor's is the change from its first level.
+        """
+        labels, table = effects.average(self._uncertainty, self.design, self.responses.weights)
+        return _table(table, pd.MultiIndex.from_product([labels, self.levels], names=["change", "category"]))
+
+    def check(self) -> pd.DataFrame:
+        """Observed and fitted counts of each answer: overall, and in groups from low to high fitted score.
+
+        `residual` is their difference in standard deviations. Beyond about 2.5, doubt the model or device.
+        """
+        return criticism.check(self._uncertainty, self.responses, self.device, self.answers, self.levels)
+
+    def loo(self) -> Any:
+        """ArviZ's leave-one-respondent-out cross-validation, for `arviz.compare`."""
+        self._posterior("loo()")
+        return criticism.loo(self._uncertainty, self.responses)
+
+    def sensitivity(self) -> pd.DataFrame:
+        """The estimates under other priors. `shift` is the move from this fit's, in posterior sds."""
+        posterior, rng = self._posterior("sensitivity()"), np.random.default_rng(self.seed)
+        return criticism.sensitivity(posterior, self.terms, self.responses, self.prior, rng)
+
+    def plot(self, kind: str = "coefficients", ax: Any = None) -> Any:
+        """Draw the "coefficients", "prevalence", "effects", "check" or "sensitivity". Returns the axes."""
+        from rrbayes.ordinal import plots
+
+        return plots.draw(self, kind, ax)
+
+    def facts(self) -> dict[str, str]:
+        facts = {"Device": str(self.device), "Levels": " < ".join(map(str, self.levels))}
+        if self.method != "ml":
+            facts["Prior"] = (
+                f"{self.prior.family} ({'paper' if isinstance(self.prior, PaperPrior) else 'default'})"
+            )
+        facts |= super().facts()
+        if (self.responses.weights != 1).any():
+            facts["Rows"] += f" ({self.responses.weights.sum():,.0f} respondents)"
+        return facts
+
+    @cached_property
+    def _uncertainty(self) -> Uncertainty:
+        return Uncertainty.of(self.estimates, self.responses, self.prior.anchors)
+
+    @cached_property
+    def _prevalence(self) -> pd.DataFrame:
+        table = probabilities.prevalence(self._uncertainty, self.responses, np.random.default_rng(self.seed))
+        return _table(table, pd.Index(self.levels, name="category"))
+
+
+def _table(values: np.ndarray, index: pd.Index) -> pd.DataFrame:
+    return pd.DataFrame(values.reshape(-1, 4), index, ["estimate", "sd", "lower", "upper"])

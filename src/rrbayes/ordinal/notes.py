@@ -1,0 +1,76 @@
+"""What a reader must be told about a survey's answers, and about the fit to them."""
+
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from rrbayes.inference.estimates import Maximum, Posterior
+from rrbayes.inference.fit import prior_notes
+from rrbayes.ordinal.device import Device
+from rrbayes.ordinal.likelihood import Responses
+from rrbayes.ordinal.priors import Prior
+
+BEYOND_CHANCE = 2.6
+"""Standard deviations: about 1 in 200, as each category is looked at."""
+
+
+def on_data(
+    data: Responses, answers: np.ndarray, device: Device, levels: list[Any], names: list[str]
+) -> list[str]:
+    counts = np.bincount(answers, data.weights, len(levels))
+    choice = np.zeros(len(answers), int) if device.choice is None else device.choice
+    uses, floors = np.bincount(choice, data.weights, len(device.matrices)), device.matrices.min(axis=1)
+    notes = []
+    for level, count, least, variance in zip(
+        levels, counts, uses @ floors, uses @ (floors * (1 - floors)), strict=True
+    ):
+        if count < least:
+            beyond = least - count > BEYOND_CHANCE * np.sqrt(variance)
+            notes.append(
+                f"Only {count:,.0f} answered {level!r}, fewer than the {least:,.1f} that the device alone "
+                "would give. "
+                + (
+                    "That is beyond chance: the device is misstated or was not obeyed, so distrust this fit."
+                    if beyond
+                    else "That can be chance, if the category is rare."
+                )
+            )
+        elif count == 0:
+            notes.append(f"Nobody answered {level!r}, so the data cannot place the cuts next to it.")
+    if data.basis.outlying.any():
+        notes.append(
+            f"There are far outliers in {', '.join(compress(names, data.basis.outlying))}. They were kept, "
+            "and can decide the estimates: check them for typing errors and missing-value codes."
+        )
+    return notes
+
+
+def on_maximum(maximum: Maximum, terms: list[str]) -> list[str]:
+    notes = []
+    if not maximum.finite.all():
+        notes.append(
+            f"No finite estimate exists for {', '.join(compress(terms, ~maximum.finite))}: "
+            "the likelihood keeps "
+            "rising, because of separation or a true category that seems empty. "
+            "Method 'bayes' gives intervals."
+        )
+    if maximum.diagnostics["better_boundary"]:
+        notes.append(
+            "This is a local maximum: the log-likelihood is higher by "
+            f"{maximum.diagnostics['boundary_gain']:.3g} "
+            "as the slopes grow without limit. Prefer method 'bayes'."
+        )
+    if maximum.diagnostics["tied_cuts"]:
+        notes.append(
+            "Two cuts are tied, as the true category between them is estimated to be empty. Their intervals "
+            "do not hold on that boundary: merge categories, or use method 'bayes'."
+        )
+    return notes
+
+
+def on_posterior(posterior: Posterior, terms: list[str], prior: Prior, data: Responses) -> list[str]:
+    notes = prior_notes(terms, posterior, prior.log_density(posterior.draws, data))
+    if posterior.diagnostics["failed"]:
+        notes.append("The sampler failed its diagnostics, so the intervals may be wrong. Try fewer terms.")
+    return notes

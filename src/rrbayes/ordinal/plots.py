@@ -1,0 +1,96 @@
+"""Plots of a fitted ordinal model. They show estimates and counts, never a respondent."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib import pyplot as plt
+
+from rrbayes.inference.fit import check_choice
+
+if TYPE_CHECKING:
+    from rrbayes.ordinal.fit import OrdinalFit
+
+MARKERS = "osD^vPX"
+
+
+def draw(fit: "OrdinalFit", kind: str, ax: Any = None) -> Any:
+    tables = {
+        "coefficients": fit.summary,
+        "prevalence": fit.prevalence,
+        "effects": fit.marginal_effects,
+        "check": fit.check,
+        "sensitivity": fit.sensitivity,
+    }
+    check_choice("kind", kind, tables)
+    return draw_table(tables[kind](), kind, ax)
+
+
+def draw_table(table: pd.DataFrame, kind: str, ax: Any = None) -> Any:
+    """Plot a table that the fit has already given."""
+    if table.empty:
+        raise ValueError(f"There are no {kind} to plot: add a covariate to the formula.")
+    if ax is None:
+        ax = plt.subplots(figsize=size(table, kind), layout="constrained")[1]
+    if kind == "check":
+        _counts(table, ax)
+    else:
+        _intervals(table.swaplevel() if kind == "sensitivity" else table, ax)
+        label = {"prevalence": "Share of the population", "effects": "Change in probability"}
+        ax.set_xlabel(label.get(kind, "Coefficient") + ", with 95% interval")
+        if kind == "prevalence":
+            ax.set(xlim=(0, None), ylabel="True category")
+        else:
+            ax.axvline(0, color="0.6", linewidth=0.8, zorder=0)
+    sns.despine(ax=ax)
+    return ax
+
+
+def size(table: pd.DataFrame, kind: str) -> tuple[float, float]:
+    per_row = 0.3 if table.index.nlevels == 1 else 0.13
+    return 7, 3.5 if kind == "check" else float(np.clip(1.2 + per_row * len(table), 2.2, 30))
+
+
+def _intervals(table: pd.DataFrame, ax: Any) -> None:
+    """One line per value of the index's first level, and one colour per value of its second."""
+    places, names = pd.factorize(table.index.get_level_values(0))
+    several = table.index.nlevels > 1
+    hues, labels = pd.factorize(table.index.get_level_values(1) if several else np.zeros(len(table)))
+    for hue, colour in enumerate(sns.color_palette("colorblind", len(labels))):
+        part, y = table[hues == hue], places[hues == hue] + 0.7 * ((hue + 0.5) / len(labels) - 0.5)
+        ax.hlines(y, part["lower"], part["upper"], color=colour)
+        ax.plot(part["estimate"], y, MARKERS[hue % len(MARKERS)], color=colour, markersize=4.5)
+    ax.set_yticks(range(len(names)), _plain(names))
+    ax.set_ylim(len(names) - 0.5, -0.5)
+    if several:
+        _legend(ax, ax.lines[-len(labels) :], labels, str(table.index.names[1]).capitalize())
+
+
+def _counts(table: pd.DataFrame, ax: Any) -> None:
+    if len(table.index.unique("group")) > 1:
+        table = table.drop("all", level="group")
+    groups, answers = table.index.unique("group"), table.index.unique("answer")
+    frame = table.assign(
+        place=groups.get_indexer(table.index.get_level_values(0)),
+        hue=answers.get_indexer(table.index.get_level_values(1)),
+    )
+    palette = sns.color_palette("colorblind", len(answers))
+    sns.barplot(
+        frame, x="place", y="observed", hue="hue", palette=palette, errorbar=None, legend=False, ax=ax
+    )
+    bars = [container[0] for container in ax.containers[-len(answers) :]]
+    x = frame["place"] + 0.8 * ((frame["hue"] + 0.5) / len(answers) - 0.5)
+    marks = ax.plot(x, frame["expected"], "D", color="black", markeredgecolor="white", markersize=6)
+    ax.set_xticks(range(len(groups)), groups)
+    ax.set(xlabel="Respondents, from low to high fitted score" * (len(groups) > 1), ylabel="Answers")
+    _legend(ax, bars + marks, [*answers, "fitted"], "Answer")
+
+
+def _legend(ax: Any, handles: Any, labels: Any, title: str) -> None:
+    ax.legend(handles, _plain(labels), title=title, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+
+
+def _plain(labels: Any) -> list[str]:
+    """Matplotlib would read the text between two dollar signs as mathematics."""
+    return [str(label)[:60].replace("$", r"\$") for label in labels]
