@@ -17,7 +17,7 @@ JAR_SIZES = range(19, 44)
 
 
 def device(device: "Device") -> Axes:
-    """A forced-response device as an upturned jar: green balls ask for the truth, blue ones force an answer."""
+    """A forced-response device as a jar: green balls ask for the truth, blue ones force an answer."""
     truthful, forced = _jar_shares(np.asarray(device.matrix))
     counts = _ball_counts(np.r_[truthful, forced])
     balls = np.random.default_rng(0).permutation(np.repeat(np.arange(len(counts)), counts))
@@ -74,8 +74,7 @@ def zip_plot(fits: pd.DataFrame, ax: Axes) -> Axes:
     ax.set(
         xlabel=f"95% interval for {fits['term'].iloc[0]}", ylabel="Centile of relative error", ylim=(0, 101)
     )
-    for handle in ax.legend(loc="lower right", frameon=True, handlelength=1).legend_handles:
-        handle.set_linewidth(3)
+    plt.setp(ax.legend(loc="lower right", frameon=True, handlelength=1).get_lines(), linewidth=3)
     return ax
 
 
