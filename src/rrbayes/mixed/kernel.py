@@ -30,9 +30,8 @@ _COEFFICIENTS = tuple(f32(c) for c in _LOG1P.convert(kind=np.polynomial.Polynomi
 
 
 def log_likelihoods(data: Groups, coefficients: np.ndarray, sigma: np.ndarray) -> np.ndarray:
-    """One log likelihood, less `data.constant`, per column of whitened `coefficients` and positive `sigma`."""
-    successes, trials = data.totals
-    rounding = data.copies * trials
+    """A log likelihood, less `data.constant`, per column of whitened `coefficients` and positive `sigma`."""
+    rounding = data.copies * data.totals[1]
     real, summed = (
         f32 if np.linalg.norm(size) <= FLOAT32_TRIALS else np.float64
         for size in (rounding, rounding * np.sqrt(np.diff(data.starts)))
@@ -41,7 +40,7 @@ def log_likelihoods(data: Groups, coefficients: np.ndarray, sigma: np.ndarray) -
     padded = np.concatenate([order[:1].repeat(-len(order) % LANES), order])
     parameters = np.vstack([coefficients, sigma.clip(1e-12)], dtype=real).take(padded, axis=1)
     rows = (data.whitened, data.successes, data.trials)
-    groups = (data.starts, data.copies, data.information, successes, trials)
+    groups = (data.starts, data.copies, data.information, *data.empirical_log_odds)
     total, sums = np.zeros(len(padded)), (np.empty(LANES, summed), np.empty(LANES, summed))
     width = LANES * (1 + ROWS_BY_DRAWS_PER_CALL // (LANES * len(data.x)))
     for first in track(range(0, len(padded), width), "Weighing draws"):
@@ -81,8 +80,8 @@ def _accumulate(
     starts: np.ndarray,
     copies: np.ndarray,
     information: np.ndarray,
-    group_successes: np.ndarray,
-    group_trials: np.ndarray,
+    log_odds: np.ndarray,
+    shares: np.ndarray,
     parameters: np.ndarray,
     value: np.ndarray,
     peak: np.ndarray,
@@ -101,11 +100,8 @@ def _accumulate(
             precision[lane] = f32(1) / (sigma[lane] * sigma[lane])
         for group in range(len(copies)):
             first, rows = starts[group], starts[group + 1] - starts[group]
-            log_odds = math.log(
-                (group_successes[group] + 0.5) / (group_trials[group] - group_successes[group] + 0.5)
-            )
             for lane in range(LANES):
-                origin[lane] = log_odds
+                origin[lane] = log_odds[group]
             for row in range(rows):
                 for lane in range(LANES):
                     eta[row, lane] = 0
@@ -113,7 +109,7 @@ def _accumulate(
                     covariate, coefficient = real(x[first + row, i]), parameters[i, block:]
                     for lane in range(LANES):
                         eta[row, lane] += covariate * coefficient[lane]
-                share = real(trials[first + row] / group_trials[group])
+                share = real(shares[first + row])
                 for lane in range(LANES):
                     origin[lane] -= share * eta[row, lane]
             evidence, steepest = real(information[group] + 0.5), real(information[group] + EDGE_CURVATURE)

@@ -77,38 +77,45 @@ class Groups:
         return successes * (trials - successes) / trials
 
     @cached_property
+    def empirical_log_odds(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each group's, and the shares with which to average its rows' modelled log odds to match."""
+        y, n, sizes, firsts = self.successes, self.trials, np.diff(self.starts), self.starts[:-1]
+        successes, trials = self.totals
+        # Rows with both outcomes can each give their log odds, which is more precise than pooling them.
+        information = y * (n - y) / n
+        by_row = np.repeat(np.add.reduceat(information, firsts) > 0.5 * self.information + 1, sizes)
+        shares = np.where(by_row, information, n)
+        shares /= np.repeat(np.add.reduceat(shares, firsts), sizes)
+        y, n = np.where(by_row, (y, n), np.repeat((successes, trials), sizes, axis=1))
+        return np.add.reduceat(shares * np.log((y + 0.5) / (n - y + 0.5)), firsts), shares
+
+    @cached_property
     def resolution(self) -> float:
         """The standard error of a typical group's own log odds. A much smaller sigma looks like zero."""
         return math.sqrt(self.copies.sum() / (self.copies @ (self.information + 0.5)))
 
     @cached_property
-    def scalings(self) -> tuple[np.ndarray, np.ndarray]:
-        """Two matrices: from whitened coefficients to those of x, and from those to standardized ones.
+    def slopes(self) -> np.ndarray:
+        """The columns of x that are not the intercept's."""
+        return np.flatnonzero((self.x != 1).any(axis=0))
 
-        The standardized intercept is the log odds at the mean covariates. With no intercept, nothing is
-        centred.
-        """
-        weights = self.trials * np.repeat(self.copies, np.diff(self.starts))
-        ones = (self.x == 1).all(axis=0)
-        if not ones.any():
-            basis = Basis.of(np.vstack([self.x, -self.x]), np.tile(weights, 2))
-            return basis.to_slopes, np.diag(basis.scale)
-        intercept, slopes = ones.argmax(), np.flatnonzero(~ones)
-        basis = Basis.of(self.x[:, slopes], weights)
-        from_whitened, to_standardized = np.eye(len(ones)), np.eye(len(ones))
-        from_whitened[slopes[:, None], slopes] = basis.to_slopes
-        from_whitened[intercept, slopes] = -basis.centre @ basis.to_slopes
-        to_standardized[slopes, slopes] = basis.scale
-        to_standardized[intercept, slopes] = basis.centre
-        return from_whitened, to_standardized
+    @cached_property
+    def basis(self) -> Basis:
+        """Of the `slopes` columns."""
+        x, weights = self.x[:, self.slopes], self.trials * np.repeat(self.copies, np.diff(self.starts))
+        if len(self.slopes) == self.coefficients:  # with no intercept to absorb a shift, the centre must be 0
+            x, weights = np.vstack([x, -x]), np.tile(weights, 2)
+        return Basis.of(x, weights)
 
-    @property
+    @cached_property
     def from_whitened(self) -> np.ndarray:
-        return self.scalings[0]
+        """Turns coefficients of the `whitened` columns into those of x."""
+        return self._linear_map(self.basis.to_slopes, -self.basis.centre @ self.basis.to_slopes)
 
-    @property
+    @cached_property
     def to_standardized(self) -> np.ndarray:
-        return self.scalings[1]
+        """Turns coefficients into slopes per standard deviation, and the log odds at the mean covariates."""
+        return self._linear_map(np.diag(self.basis.scale), self.basis.centre)
 
     @cached_property
     def whitened(self) -> np.ndarray:
@@ -123,6 +130,12 @@ class Groups:
         rows = (self.whitened, self.successes, self.trials)
         groups = (self.starts, self.copies, self.information)
         return _log_likelihood(*rows, *groups, np.ascontiguousarray(point), *_hermite(nodes))
+
+    def _linear_map(self, among_slopes: np.ndarray, into_intercept: np.ndarray) -> np.ndarray:
+        matrix = np.eye(self.coefficients)
+        matrix[:, self.slopes] = into_intercept
+        matrix[self.slopes[:, None], self.slopes] = among_slopes
+        return matrix
 
 
 def _run_starts(keys: np.ndarray) -> np.ndarray:

@@ -62,7 +62,7 @@ def sample(
 
 
 def finite_moments(data: Groups) -> np.ndarray:
-    """Every term has a mean and a variance, as the coefficients' priors are normal and sigma's are bounded."""
+    """Every term has a mean and a variance: the priors are normal, or bounded."""
     return np.full(data.coefficients + 1, 2)
 
 

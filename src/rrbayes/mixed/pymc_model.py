@@ -1,7 +1,8 @@
 """The random-intercept logit in PyMC: the plainest statement of it, and the one that NUTS samples.
 
-Unlike the fast engine, it samples each group's intercept. The non-centred form draws them as standard
-normals and multiplies by sigma, which suits small groups; the centred form suits large ones.
+Unlike the fast engine, it samples each group's intercept: its log odds at its own mean covariates. The
+centred form samples these directly, which suits groups that are large or far apart. The non-centred form
+samples standard normals and multiplies by sigma, which suits the rest.
 """
 
 from typing import Any
@@ -32,13 +33,14 @@ def build(data: Groups, prior: MixedPrior, centred: bool = False) -> pm.Model:
         pm.Potential("prior", pm.logp(pm.Normal.dist(0, 1), given["to_unit_normal"] @ whitened))
 
         sigma = _sigma(prior.sigma)
+        expected = given["group_means"] @ whitened
         if centred:
-            effects = pm.Normal("effects", 0, sigma, shape=groups)
+            intercepts = pm.Normal("intercepts", expected, sigma, shape=groups)
         else:
-            effects = sigma * pm.Normal("standard_effects", 0, 1, shape=groups)
+            intercepts = expected + sigma * pm.Normal("standard_effects", 0, 1, shape=groups)
 
         # The binomial, less its coefficient. pm.Binomial would work that out again at every step.
-        log_odds = given["x"] @ whitened + effects[given["group"]]
+        log_odds = intercepts[given["group"]] + given["deviations"] @ whitened
         pm.Potential("outcomes", given["successes"] * log_odds - given["trials"] * pt.softplus(log_odds))
 
         pm.Deterministic("terms", pt.concatenate([given["from_whitened"] @ whitened, [sigma]]))
@@ -50,11 +52,15 @@ def inputs(data: Groups, prior: MixedPrior) -> dict[str, np.ndarray]:
     # Groups that look alike still have an intercept each.
     originals = np.repeat(np.arange(len(data.copies)), data.copies.astype(int))
     rows = np.concatenate([np.arange(data.starts[group], data.starts[group + 1]) for group in originals])
+    group = np.repeat(np.arange(len(originals), dtype=np.int32), np.diff(data.starts)[originals])
+    sums = np.add.reduceat(data.trials[:, None] * data.whitened, data.starts[:-1])
+    means = (sums / data.totals[1][:, None])[originals]
     return {
-        "x": data.whitened[rows],
+        "group_means": means,
+        "deviations": data.whitened[rows] - means[group],
         "successes": data.successes[rows],
         "trials": data.trials[rows],
-        "group": np.repeat(np.arange(len(originals), dtype=np.int32), np.diff(data.starts)[originals]),
+        "group": group,
         "to_unit_normal": prior.to_unit_normal(data) @ data.from_whitened,
         "from_whitened": data.from_whitened,
     }
