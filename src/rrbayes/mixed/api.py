@@ -14,7 +14,7 @@ from rrbayes.mixed.fit import MixedFit, data_notes, maximum_notes, posterior_not
 from rrbayes.mixed.likelihood import MAX_TRIALS, Groups
 from rrbayes.mixed.priors import SIGMA_FAMILIES, MixedPrior
 
-MAX_IMPORTANCE_PARAMETERS = 40
+MAX_IMPORTANCE_PARAMETERS = 100
 NUTS_SETTINGS = {"chains": 4, "tune": 1000, "draws": 2000, "target_accept": 0.9}
 """Longer and more careful than the study's chains, which often fall just short of the diagnostics."""
 
@@ -95,7 +95,7 @@ def _prior(paper_priors: Any, sigma_prior: Any) -> MixedPrior:
         raise ValueError(f"paper_priors is {paper_priors!r}, but must be True or False.")
     if sigma_prior is None:
         sigma_prior = "uniform" if paper_priors else "half_normal"
-    family = sigma_prior.replace("-", "_") if isinstance(sigma_prior, str) else sigma_prior
+    family: Any = sigma_prior.replace("-", "_") if isinstance(sigma_prior, str) else sigma_prior
     check_choice("sigma_prior", family, SIGMA_FAMILIES)
     return MixedPrior(bool(paper_priors), family)
 

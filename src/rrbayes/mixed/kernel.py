@@ -53,18 +53,18 @@ def log_likelihoods(data: Groups, coefficients: np.ndarray, sigma: np.ndarray) -
 
 @inlined
 def _exp(x: Any) -> Any:
-    return exp32(x) if isinstance(x, f32) else math.exp(x)
+    return exp32(x) if isinstance(x, f32) else math.exp(x)  # type: ignore[misc]
 
 
 @inlined
 def _log(x: Any) -> Any:
-    return log32(x) if isinstance(x, f32) else math.log(x)
+    return log32(x) if isinstance(x, f32) else math.log(x)  # type: ignore[misc]
 
 
 @inlined
 def _log1p(x: Any) -> Any:
     """For x from 0 to 1."""
-    if not isinstance(x, f32):
+    if not isinstance(x, f32):  # type: ignore[misc]
         return math.log1p(x)
     ratio = f32(0)
     for coefficient in _COEFFICIENTS:

@@ -45,7 +45,7 @@ def maximum(data: Groups, watched: slice = slice(None)) -> Maximum:
         curvature = -data.log_likelihood(np.append(peak.point, 0), 2)[2][p, p]
         root = np.column_stack([root, np.zeros(p + 1)])
         root[p, -1] = curvature**-0.5 if curvature > 1e-4 else np.nan
-    diagnostics = {"failed": not finite.all(), "zero_variance": bool(at_zero and finite[p])}
+    diagnostics: dict[str, float] = {"failed": not finite.all(), "zero_variance": bool(at_zero and finite[p])}
     return MixedMaximum(point, root, finite, peak.value + data.constant, p + 1, diagnostics, watched)
 
 
