@@ -57,6 +57,20 @@ class Responses:
         """No answer is less likely than this, whatever the parameters."""
         return float(self.chances.min())
 
+    @cached_property
+    def rough_shares(self) -> np.ndarray:
+        """The true categories' shares after a few steps of EM, kept above zero. For starting points."""
+        shares = np.full(self.categories, 1 / self.categories)
+        for _ in range(3):
+            shares = shares * ((self.weights / (self.chances @ shares)) @ self.chances) + 0.5
+            shares /= shares.sum()
+        return shares
+
+    @cached_property
+    def middle_cut(self) -> int:
+        """The index of the cut that splits the respondents most evenly."""
+        return int(np.abs(self.rough_shares.cumsum()[:-1] - 0.5).argmin())
+
     def log_likelihood(self, slopes: np.ndarray, cuts: np.ndarray, derivatives: bool = False) -> Derivatives:
         """For slopes of the whitened covariates. Derivatives are by the slopes, then the cuts."""
         slopes, cuts = np.ascontiguousarray(slopes), np.ascontiguousarray(cuts)

@@ -17,7 +17,6 @@ from rrbayes.ordinal import kernel, ml, scales, search
 from rrbayes.ordinal.likelihood import NOISE_SD, Responses
 from rrbayes.ordinal.priors import PaperPrior, Prior
 
-START_PENALTY = 0.02
 FUNNEL_END = 2000.0
 """The longest standardized slope scouted: twice the largest scale of the paper's priors."""
 FUNNEL_RUNGS = 7
@@ -76,11 +75,11 @@ def sample(
     rounds: tuple[int, ...] = importance.ROUNDS,
 ) -> Posterior:
     p = data.covariates
-    peak = newton.maximize(search.objective(data, START_PENALTY), search.moment_start(data), tolerance=0.01)
+    peak = search.penalized_peak(data)
     target = Target(data, prior, np.linalg.svd(peak.point[:p, None])[0])
 
     def coordinates(points: np.ndarray) -> np.ndarray:
-        return target.coordinates(*search.unpack(points, p))
+        return target.coordinates(*search.unpack(points, data))
 
     root = newton.jacobian(coordinates, peak.point) @ newton.covariance_root(peak)
     centre = coordinates(peak.point[:, None])[:, 0]
