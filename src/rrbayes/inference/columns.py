@@ -50,8 +50,10 @@ def numbers(column: pd.Series, remedy: str = "") -> np.ndarray:
         values = np.array([key if isinstance(key, float) else np.nan for key in [*keys, ""]])[codes]
         text = np.isnan(values) & ~is_missing(column)
         if text.any():
+            if re.fullmatch(r"[-\d.]*,\d+", str(column.iloc[text.argmax()])):
+                remedy = " If that is a decimal comma, read the file with decimal set to ','."
             raise ValueError(
-                f"{cell(column, text)}, which is not a number. Write plain numbers with a decimal point, and "
+                f"{cell(column, text)}, which is not a number. Write plain numbers, and "
                 f"leave missing values empty.{remedy}"
             )
     if (np.abs(values) > LARGEST).any():

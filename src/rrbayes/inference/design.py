@@ -185,7 +185,7 @@ def _check_rank(x: np.ndarray, names: list[str], has_intercept: bool) -> None:
     deviations = x - centre
     products = deviations.T @ deviations
     lengths = np.sqrt(products.diagonal())
-    for term in np.flatnonzero(lengths <= 1e-11 * np.abs(centre) * np.sqrt(len(x))):
+    for term in np.flatnonzero(lengths <= 1e-11 * np.abs(centre) * np.sqrt(len(x))).tolist():
         raise ValueError(
             f"The term {names[term]!r} is constant ({x[0, term]:g}) in the rows used, so its effect cannot "
             "be "

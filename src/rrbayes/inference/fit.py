@@ -152,4 +152,4 @@ def _headed(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _digits(value: float) -> str:
-    return f"{value:.4f}" if value == 0 or 1e-3 <= abs(value) < 1e6 else f"{value:.2e}"
+    return f"{value:.4f}" if value == 0 or 5e-4 <= abs(value) < 1e6 else f"{value:.2e}"

@@ -105,7 +105,10 @@ class Device:
 
     @classmethod
     def by_label(cls, labels: Any, devices: Mapping[Hashable, "Device"]) -> "Device":
-        """Give each row the device that its label names, as in an experiment with several arms."""
+        """Give each row the device that its label names, as in an experiment with several arms.
+
+        A device that itself differs by row may be built from its own arm's rows, or from all rows.
+        """
         column = pd.Series(labels)
         unknown = column[column.notna() & ~column.isin(list(devices))]
         if len(unknown) or not devices:
@@ -119,9 +122,11 @@ class Device:
         stacks: list[np.ndarray] = []
         for label, device in devices.items():
             rows = column.isin([label]).to_numpy()
-            device = device.aligned(column.index).sized(categories)
-            own = np.zeros(len(column), int) if device.choice is None else device.choice
-            choice[rows] = np.where(own < 0, -1, own + sum(map(len, stacks)))[rows]
+            whole = device.choice is not None and len(device.choice) == len(column)
+            arm = device.aligned(column.index).take(rows) if whole else device.aligned(column.index[rows])
+            device = arm.sized(categories)
+            own = np.zeros(1, int) if device.choice is None else device.choice
+            choice[rows] = np.where(own < 0, -1, own + sum(map(len, stacks)))
             stacks.append(device.matrices)
         return cls("several devices", np.concatenate(stacks), choice, _shared_index(labels))
 

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from rrbayes.inference.design import Design
 from rrbayes.ordinal.uncertainty import Uncertainty
@@ -68,12 +67,13 @@ def _mean_derivative(
     for rows in uncertainty.chunks(len(x), "Averaging effects"):
         eta, speeds = x[rows] @ uncertainty.slopes, rates[rows] @ uncertainty.slopes
         for flow, cut in zip(flows, uncertainty.cuts, strict=True):
-            flow += shares[rows] @ (speeds * _density(cut - eta, uncertainty.link))
+            flow += shares[rows] @ (speeds * density(cut - eta, uncertainty.link))
     return -np.diff(flows, axis=0, prepend=0, append=0)
 
 
-def _density(z: np.ndarray, link: str) -> np.ndarray:
+def density(z: np.ndarray, link: str) -> np.ndarray:
+    """Of the latent error."""
     if link == "probit":
         return np.exp(-0.5 * z * z) / np.sqrt(2 * np.pi)
-    tail = special.expit(-np.abs(z))
-    return tail * (1 - tail)
+    odds = np.exp(-np.abs(z))
+    return odds / (1 + odds) ** 2

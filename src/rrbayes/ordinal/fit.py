@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rrbayes.inference.design import Design, check_table
+from rrbayes.inference.estimates import Maximum
 from rrbayes.inference.fit import Fit
 from rrbayes.ordinal import criticism, effects, probabilities
 from rrbayes.ordinal.device import Device
@@ -31,6 +32,12 @@ class OrdinalFit(Fit):
     answers: np.ndarray
     seed: int
     """For the random steps after the fit, so that asking twice gives one answer."""
+
+    @property
+    def can_predict(self) -> bool:
+        """False only if maximum likelihood found no finite estimate on the anchored scale."""
+        anchored = self.prior.anchors is not None
+        return not (anchored and isinstance(self.estimates, Maximum) and not self.estimates.finite.any())
 
     def prevalence(self) -> pd.DataFrame:
         """The share of each true category in the population that the respondents were drawn from."""
@@ -92,6 +99,8 @@ class OrdinalFit(Fit):
 
     @cached_property
     def _uncertainty(self) -> Uncertainty:
+        if not self.can_predict:
+            raise ValueError("The anchored scale has no finite estimate here: fit again without anchors.")
         return Uncertainty.of(self.estimates, self.responses, self.prior.anchors)
 
     @cached_property

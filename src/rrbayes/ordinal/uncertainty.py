@@ -45,8 +45,6 @@ class Uncertainty:
             draws = estimates.draws[:, order[weighted.resample(estimates.weights[order], DRAWS)]]
             usual = scales.to_usual(draws, p, anchors)
             return cls(usual[:p], usual[p:], data.link, sampled=True)
-        if anchors is not None and not estimates.finite.any():
-            raise ValueError("The anchored scale has no finite estimate here: fit again without anchors.")
         steps = STEP * np.hstack([np.zeros((len(estimates.point), 1)), estimates.root, -estimates.root])
         usual = scales.to_usual(estimates.point[:, None] + steps, p, anchors)
         finite_slopes = bool(estimates.finite[: p + (anchors is not None)].all())

@@ -1,0 +1,73 @@
+"""What `rrbayes fit` and the survey notebook are told, and the fit that follows from it."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import BeforeValidator, Field
+
+from rrbayes.ordinal.api import fit_ordinal
+from rrbayes.ordinal.device import Device
+from rrbayes.ordinal.fit import OrdinalFit
+from rrbayes.ordinal.simulate import simulate
+from rrbayes.report.survey_file import read_survey
+from rrbayes.study import parameters
+from rrbayes.study.device_settings import DeviceSettings, at_commas
+
+EXAMPLE_FORMULA = "answer ~ age + town"
+EXAMPLE_ROWS = 1200
+
+Labels = Annotated[tuple[Any, ...] | None, BeforeValidator(at_commas)]
+
+
+class SurveySettings(DeviceSettings):
+    """With no file, the data are a simulated example, which brings its own formula and device."""
+
+    file: Path | None = None
+    formula: str | None = None
+    categories: int | None = None
+    levels: Labels = None
+    weights: str | None = None
+    method: Literal["bayes", "nuts", "ml"] = "bayes"
+    prior: Literal["normal", "laplace", "student_t", "cauchy"] = "normal"
+    link: Literal["probit", "logit"] = "probit"
+    anchors: parameters.Numbers | None = None
+    paper_priors: bool = False
+    seed: int = Field(2024, ge=0)
+    sheet: Annotated[str | None, Field(coerce_numbers_to_str=True)] = None
+    skip_rows: int = Field(0, ge=0)
+    decimal: Literal[".", ","] = "."
+    encoding: str = "utf-8"
+    missing: Labels = None
+
+    def read(self) -> pd.DataFrame:
+        if self.file is None:
+            return self._example()
+        self.kind()  # a lacking device is reported before a large file is read
+        options = self.model_dump(include={"sheet", "skip_rows", "decimal", "encoding"})
+        return read_survey(self.file.expanduser(), missing=self.missing or (), **options)
+
+    def fit(self, data: pd.DataFrame) -> OrdinalFit:
+        if self.file is not None and self.formula is None:
+            raise ValueError(f"Give a formula, such as 'y ~ x', from the columns of {self.file}.")
+        names = {"method", "prior", "anchors", "paper_priors", "link", "levels", "weights", "seed"}
+        options = {name: getattr(self, name) for name in names}
+        return fit_ordinal(self.formula or EXAMPLE_FORMULA, data, self._device(data), **options)
+
+    def _device(self, data: pd.DataFrame | None) -> Device:
+        categories = len(self.levels) if self.categories is None and self.levels else self.categories
+        if self.file is not None:
+            return self.build(categories, data)
+        stated = self if self.stated() else self.but(truthful=2 / 3)
+        any_number = stated.kind() in ("forced", "direct") and stated.shares is None
+        return stated.build(categories or (3 if any_number else None))
+
+    def _example(self) -> pd.DataFrame:
+        rng, device = np.random.default_rng(self.seed), self._device(None)
+        age, city = rng.integers(18, 80, EXAMPLE_ROWS), rng.integers(2, size=EXAMPLE_ROWS)
+        cuts = np.linspace(-1.8, 0.6, device.categories + 1)[1:-1]
+        people = simulate(np.c_[age, city], 0, np.array([-0.025, 0.5]), cuts, 1, device, rng)
+        return pd.DataFrame(
+            {"answer": people.answers + 1, "age": age, "town": np.where(city, "large", "small")}
+        )
