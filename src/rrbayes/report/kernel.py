@@ -1,0 +1,106 @@
+"""Running notebooks through papermill on a kernel that stays warm between them.
+
+Starting a kernel and importing the libraries takes longer than most notebooks do. Each notebook still
+starts with no variables, no open figures and the default figure style.
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import AsyncKernelManager
+from jupyter_core.utils import run_sync
+from nbformat import NotebookNode
+from papermill.clientwrap import PapermillNotebookClient
+from papermill.engines import Engine, papermill_engines
+
+RESET = """
+get_ipython().reset(new_session=True)
+if "matplotlib.pyplot" in __import__("sys").modules:
+    __import__("matplotlib.pyplot").pyplot.close("all")
+    __import__("matplotlib").rcdefaults()
+"""
+
+
+class NotebookError(ValueError):
+    """A notebook stopped, or wrote a warning."""
+
+
+class Kernel:
+    def __init__(self, environment: dict[str, str]) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="rrbayes-")
+        self._environment = os.environ | environment
+        # Sockets in a private folder cannot clash with another build's ports.
+        sockets = {"transport": "ipc", "ip": f"{self._folder.name}/kernel"} if os.name == "posix" else {}
+        self._manager = _ThisPython(**sockets)
+        self._closed = False
+
+    def execute(self, notebook: NotebookNode, parameters: dict[str, Any]) -> NotebookNode:
+        source, result = Path(self._folder.name, "in.ipynb"), Path(self._folder.name, "out.ipynb")
+        nbformat.write(notebook, source)
+        if self._closed:
+            raise NotebookError("the build was stopped")
+        if not self._manager.has_kernel:
+            run_sync(self._manager.start_kernel)(env=self._environment)
+        try:
+            return papermill.execute_notebook(
+                source,
+                result,
+                parameters,
+                engine_name="warm",
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                km=self._manager,
+            )
+        except papermill.PapermillExecutionError as error:
+            raise NotebookError(f"{error.ename}: {error.evalue}\nin the cell:\n{error.source}") from None
+        except RuntimeError as error:  # how nbclient reports a dead kernel
+            raise NotebookError(str(error)) from None
+
+    def kill(self) -> None:
+        """Stop at once, with any processes that the notebook started. Safe from another thread."""
+        self._closed = True
+        if self._manager.has_kernel:
+            run_sync(self._manager.provisioner.kill)()  # type: ignore[union-attr]
+
+    def close(self) -> None:
+        self.kill()
+        if self._manager.has_kernel:
+            run_sync(self._manager.shutdown_kernel)(now=True)
+        self._folder.cleanup()
+
+
+class _ThisPython(AsyncKernelManager):
+    """Ignores installed kernel specifications, which may point at another Python."""
+
+    @property
+    def kernel_spec(self) -> KernelSpec:
+        quiet = ["--IPKernelApp.log_level=CRITICAL", "--HistoryManager.hist_file=:memory:"]
+        return KernelSpec(
+            argv=[sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}", *quiet]
+        )
+
+
+class _WarmClient(PapermillNotebookClient):
+    def papermill_execute_cells(self) -> None:
+        self.wait_for_reply(self.kc.execute(RESET, silent=True))
+        super().papermill_execute_cells()
+
+
+class _WarmEngine(Engine):
+    @classmethod
+    def execute_managed_notebook(cls, nb_man: Any, kernel_name: str, **options: Any) -> NotebookNode:
+        client = _WarmClient(nb_man, km=options["km"], record_timing=False)
+        try:
+            return client.execute()
+        finally:
+            if client.kc is not None:
+                client.kc.stop_channels()
+
+
+papermill_engines.register("warm", _WarmEngine)

@@ -1,0 +1,48 @@
+"""The words that readers see for the names that the code uses."""
+
+from rrbayes.study.fingerprint import NUMERICAL_LIBRARIES
+from rrbayes.study.run import FULL_REPLICATES
+
+RUN_VARIABLE = "RRBAYES_RUN"
+RECORDED_LIBRARIES = (
+    "rrbayes",
+    *NUMERICAL_LIBRARIES,
+    "arviz",
+    "pandas",
+    "seaborn",
+    "papermill",
+    "jupyter-book",
+)
+
+LABELS = {
+    "student_t": "Student t",
+    "laplace": "Laplace",
+    "cauchy": "Cauchy",
+    "half_normal": "half-normal",
+    "half_cauchy": "half-Cauchy",
+    "ml": "ML",
+    "bayes": "Bayes",
+    "mse": "MSE",
+    "rmse": "RMSE",
+    "median_mse": "MSE of median",
+    "mcse": "MCSE",
+    "extra_effort": "extra effort",
+    "far_tail": "far tail",
+    "better_boundary": "better boundary",
+    "zero_variance": "zero variance",
+}
+
+
+def label(name: object) -> str:
+    return LABELS.get(str(name), str(name))
+
+
+def replicates_note(replicates: int) -> str:
+    if replicates < FULL_REPLICATES:
+        return f"Reduced run: {replicates:,} replicates, where the papers use {FULL_REPLICATES:,}."
+    return f"{replicates:,} replicates."
+
+
+def by_sign(sign: int, above: str, below: str, unclear: str) -> str:
+    """The wording that an `Estimate.sign` supports."""
+    return {1: above, -1: below, 0: unclear}[sign]

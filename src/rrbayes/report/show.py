@@ -1,0 +1,156 @@
+"""How pages and notebooks show figures, tables and computed sentences, in one style."""
+
+import base64
+import io
+import os
+from collections.abc import Callable
+from html import escape
+from typing import Any
+
+import matplotlib.pyplot as plt
+import pandas as pd
+import seaborn as sns
+from IPython.display import display
+
+from rrbayes.report.labels import RUN_VARIABLE, label, replicates_note
+from rrbayes.study.performance import Estimate
+from rrbayes.study.run import Run
+
+PALETTE = sns.color_palette("colorblind").as_hex()
+PRIOR_COLOURS = dict(
+    zip(("normal", "laplace", "student_t", "cauchy"), [*PALETTE[:3], PALETTE[4]], strict=True)
+)
+COLOURS = PRIOR_COLOURS | {"ml": "#444444", "bayes": PALETTE[0]}
+DPI = 110
+
+
+def start() -> Run:
+    """Apply the figure style, and return the seed, replicates and method of the book being built."""
+    size = {"figure.figsize": (7, 3.4), "figure.constrained_layout.use": True, "legend.frameon": False}
+    spines = {"axes.spines.top": False, "axes.spines.right": False}
+    sns.set_theme(style="ticks", palette=PALETTE, font="DejaVu Sans", font_scale=0.9, rc=size | spines)
+    return Run.model_validate_json(os.environ.get(RUN_VARIABLE, "{}"))
+
+
+def say(markdown: str) -> None:
+    display({"text/markdown": markdown, "text/plain": markdown}, raw=True)
+
+
+def figure(caption: str, alt: str) -> None:
+    """Show and close the current figure."""
+    image = io.BytesIO()
+    plt.gcf().savefig(image, format="png", dpi=DPI, pil_kwargs={"compress_level": 3})
+    plt.close()
+    picture = (
+        f'<img src="{_data_url("image/png", image.getvalue())}" alt="{escape(alt)}" style="max-width:100%">'
+    )
+    html = f'<figure class="rr-figure">{picture}<figcaption>{escape(caption)}</figcaption></figure>'
+    display({"text/html": html, "text/plain": f"[Figure] {caption}"}, raw=True)
+
+
+def table(
+    frame: pd.DataFrame | pd.Series,
+    caption: str,
+    digits: int = 2,
+    replicates: int | None = None,
+    links: list[str] | None = None,
+) -> None:
+    """Show a table of numbers, text or `Estimate`s, with its downloads.
+
+    Give `replicates` when it rests on a simulation. `links` is markup that ends each row.
+    """
+    frame = pd.DataFrame(frame)
+    text = frame.map(lambda cell: _format(cell, digits))
+    html = text.map(escape)
+    rich_table(text, html.assign(run=links) if links else html, frame.map(_in_full), caption, replicates)
+
+
+def measures(frame: pd.DataFrame, names: list[str], caption: str, replicates: int, digits: int = 2) -> None:
+    """Show some of `performance.compare`'s measures, as columns."""
+    cells = pd.Series([Estimate(*row) for row in frame.to_numpy()], index=frame.index)
+    wide = cells.unstack("measure").reindex(cells.index.droplevel("measure").unique())[names]
+    table(wide, f"{caption} Each ± is a Monte Carlo standard error.", digits, replicates)
+
+
+def rich_table(
+    text: pd.DataFrame,
+    html: pd.DataFrame,
+    data: pd.DataFrame,
+    caption: str,
+    replicates: int | None = None,
+    name: str = "table",
+) -> None:
+    """Show one table from three forms: plain text for LaTeX and terminals, markup, and data for the CSV."""
+    if replicates is not None:
+        caption = f"{caption} {replicates_note(replicates)}"
+    indexed = not isinstance(text.index, pd.RangeIndex)
+    text = _relabel(text, label)
+    html = _relabel(html, lambda name: escape(label(name)))
+    html = _index_as_columns(html) if indexed else html
+    body = html.to_html(escape=False, border=0, index=False, justify="left")
+    latex = (
+        text.style.format(escape="latex").format_index(escape="latex").format_index(escape="latex", axis=1)
+    )
+    latex = latex.format_index_names(escape="latex").format_index_names(escape="latex", axis=1)
+    files = {
+        "CSV": ("csv", data.to_csv(index=not isinstance(data.index, pd.RangeIndex))),
+        "LaTeX": (
+            "tex",
+            f"% {' '.join(caption.split())}\n"
+            + _plain_tex((latex if indexed else latex.hide()).to_latex(hrules=True)),
+        ),
+    }
+    links = " · ".join(
+        f'<a download="{name}.{suffix}" href="{_data_url("text/plain", content.encode())}">{kind}</a>'
+        for kind, (suffix, content) in files.items()
+    )
+    markup = (
+        f'<figure class="rr-table"><figcaption>{escape(caption)}</figcaption>'
+        f'<div class="rr-scroll" tabindex="0" style="overflow-x:auto">{body}</div>'
+        f'<p class="rr-downloads">Download: {links}</p></figure>'
+    )
+    display({"text/html": markup, "text/plain": f"{caption}\n{text.to_string(index=indexed)}"}, raw=True)
+
+
+def _relabel(frame: pd.DataFrame, rename: Callable[[Any], str]) -> pd.DataFrame:
+    def renamed(names: list[Any]) -> list[str | None]:
+        return [None if name is None else rename(name) for name in names]
+
+    frame = frame.rename(index=rename, columns=rename)
+    return frame.rename_axis(index=renamed(frame.index.names), columns=[None] * frame.columns.nlevels)
+
+
+def _index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """The index as leading columns, with a key shown only where it changes."""
+    keys = frame.index.to_frame(index=False)
+    changed = (keys != keys.shift()).cummax(axis=1)
+    changed.iloc[:, -1] = True
+    names = [
+        *[[""] * keys.shape[1]] * (frame.columns.nlevels - 1),
+        [name or "" for name in frame.index.names],
+    ]
+    keys.columns = changed.columns = range(keys.shape[1])
+    keys = keys.where(changed, "").set_axis(
+        pd.MultiIndex.from_arrays(names) if names[1:] else names[0], axis=1
+    )
+    return pd.concat([keys, frame.reset_index(drop=True)], axis=1)
+
+
+def _format(cell: Any, digits: int) -> str:
+    if isinstance(cell, Estimate):
+        return "–" if pd.isna(cell.value) else f"{cell:.{digits}f}"
+    if isinstance(cell, float):
+        return "–" if pd.isna(cell) else f"{cell:.{digits}f}".replace("-", "−")
+    return str(cell)
+
+
+def _in_full(cell: Any) -> Any:
+    return f"{cell.value:.6g} ± {cell.mcse:.6g}" if isinstance(cell, Estimate) else cell
+
+
+def _plain_tex(source: str) -> str:
+    return source.translate({ord("±"): r"$\pm$", ord("−"): "$-$", ord("–"): "--", ord("×"): r"$\times$"})
+
+
+def _data_url(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"

@@ -1,0 +1,152 @@
+"""The book's tables of published beside replicated cells, and of experiments."""
+
+from collections.abc import Callable, Mapping
+from html import escape
+from typing import Any
+
+import pandas as pd
+
+from rrbayes.papers import claims, verdicts
+from rrbayes.papers import mixed as second_paper
+from rrbayes.papers import ordinal as first_paper
+from rrbayes.papers.experiments import Arm, Experiment
+from rrbayes.report import replication, show
+from rrbayes.report.catalogue import NotebookRun
+from rrbayes.report.labels import label
+from rrbayes.study import mixed, ordinal, performance
+from rrbayes.study.performance import Estimate
+from rrbayes.study.run import Run
+
+MARKS = {"reproduced": "✓", "inconclusive": "?", "differs": "✗", "reconstructed": "†"}
+
+type Sources = Callable[[dict[str, Any]], list[NotebookRun]]
+
+
+def link(text: str, notebook: NotebookRun) -> str:
+    """From a page one folder down."""
+    return f'<a href="../{notebook.page}.html" title="{escape(notebook.title)}">{escape(text)}</a>'
+
+
+def side_by_side(
+    cells: pd.DataFrame,
+    caption: str,
+    replicates: int,
+    digits: int = 2,
+    sources: Sources | None = None,
+    name: str = "table",
+) -> None:
+    """A row per key, as in the papers, with each measure's published value, ours, and the verdict."""
+    if cells.empty:
+        show.say("These parameters are not the paper's, so there is no published value and no verdict.")
+        return
+    keys = list(cells.columns[: list(cells.columns).index("measure")])
+    text, html = [], []
+    for key, row in cells.groupby(keys, sort=False):
+        plain, marked = {}, {}
+        for cell in row.itertuples():
+            measure = label(cell.measure)
+            ours = f"{Estimate(cell.replicated, cell.mcse):.{digits + (cell.measure == 'coverage')}f}"
+            plain[measure, "paper"] = marked[measure, "paper"] = f"{cell.published:.{digits}f}".replace(
+                "-", "−"
+            )
+            plain[measure, "ours"] = f"{ours} ({cell.verdict})"
+            marked[measure, "ours"] = (
+                f'<span class="rr-{cell.verdict}" title="{cell.verdict}">{MARKS[cell.verdict]} {ours}</span>'
+            )
+        if sources:
+            runs = sources(dict(zip(keys, key, strict=True)))
+            marked["", "run"] = " ".join(
+                link("AB"[k] if runs[1:] else "open", each) for k, each in enumerate(runs)
+            )
+        text.append(plain)
+        html.append(marked)
+    index = pd.MultiIndex.from_frame(cells[keys].drop_duplicates())
+    frames = [pd.DataFrame(rows, index, pd.MultiIndex.from_tuples(rows[0])) for rows in (text, html)]
+    legend = ", ".join(
+        f"{mark} {verdict}" for verdict, mark in MARKS.items() if verdict in set(cells["verdict"])
+    )
+    caption = f"{caption} Ours is given ± its Monte Carlo standard error: {legend}."
+    show.rich_table(frames[0], frames[1], replication.for_export(cells), caption, replicates, name)
+
+
+def ordinal_table(number: int, cells: pd.DataFrame, run: Run, caption: str) -> None:
+    def fit(p: int, categories: int, n: int, prior: str) -> NotebookRun:
+        scenario = first_paper.scenario(p, categories, n, run)
+        return NotebookRun("fit", scenario, ordinal.Estimator(prior=prior, method=run.method))
+
+    def sources(key: dict[str, Any]) -> list[NotebookRun]:
+        if number == 2:
+            return [fit(*key.values())]
+        if number == 6:
+            scenario = first_paper.scenario(*first_paper.TABLE6_DESIGN, run)
+            return [NotebookRun("mle_comparison", scenario, ordinal.Comparison(method=run.method))]
+        factor, *levels = first_paper.CONTRASTS[number]
+        sides = [key | {factor: level} for level in levels]
+        return [
+            fit(s["p"], s["J"], first_paper.sample_size(s["p"], s["J"], s["sample"]), s["prior"])
+            for s in sides
+        ]
+
+    if number in first_paper.CONTRASTS:  # the paper groups its rows by design, then by prior
+        cells = cells[[*cells.columns[1:3], "prior", *cells.columns[3:]]]
+    parts = (
+        [cells]
+        if number != 6
+        else [cells[cells["measure"].isin(m)] for m in (("mean", "lower", "upper"), ("length", "coverage"))]
+    )
+    digits = 0 if number in first_paper.CONTRASTS else 2
+    for part, words in zip(parts, (caption, "Continued."), strict=False):
+        side_by_side(
+            part, f"Table {number}. {words}", run.replicates, digits, sources, f"ordinal-table{number}"
+        )
+
+
+def mixed_table(number: int, cells: pd.DataFrame, run: Run, caption: str) -> None:
+    def sources(key: dict[str, Any]) -> list[NotebookRun]:
+        effects = list(second_paper.TABLES)[number - 1]
+        scenario = mixed.Scenario(groups=key["groups"], size=key["size"], effects=effects, **run.shared)
+        return [
+            NotebookRun(
+                "fit", scenario, mixed.Estimator(method="ml" if key["estimator"] == "ml" else run.method)
+            )
+        ]
+
+    side_by_side(cells, f"Table {number}. {caption}", run.replicates, 3, sources, f"mixed-table{number}")
+
+
+def experiment(
+    arms: Experiment, measures: list[str], caption: str, term: str | None = None, digits: int = 2
+) -> None:
+    """Each arm's performance and failed fits, linked to its notebook."""
+    rows = {}
+    for name, arm in arms.items():
+        found = arm.estimates(term)
+        rows[name] = {measure: found[measure] for measure in measures} | {"failed": _failed(arm)}
+    frame = pd.DataFrame.from_dict(rows, orient="index")
+    links = [link("open", NotebookRun("fit", *arm)) for arm in arms.values()]
+    replicates = next(iter(arms.values())).scenario.replicates
+    show.table(frame, f"{caption} Each ± is a Monte Carlo standard error.", digits, replicates, links)
+
+
+def tally(cells: pd.DataFrame) -> str:
+    """Such as "70 reproduced, 3 inconclusive, 2 differ"."""
+    counts = cells["verdict"].value_counts()
+    wording = {"differs": "different"}
+    return ", ".join(f"{counts[v]} {wording.get(v, v)}" for v in verdicts.VERDICTS if v in counts)
+
+
+def findings(found: Mapping[str, claims.Finding]) -> str:
+    """Markdown for the first page: each claim, its verdict, the evidence and a link."""
+    return "\n\n".join(
+        f"**{finding.claim}** {{bdg-{_badge(finding.verdict)}}}`{finding.verdict}`\n"
+        f": {finding.evidence} [Details]({finding.page})"
+        for finding in found.values()
+    )
+
+
+def _badge(verdict: str) -> str:
+    return {"supported": "success-line", "not supported": "danger-line"}.get(verdict, "secondary-line")
+
+
+def _failed(arm: Arm) -> int:
+    return int(performance.counts(arm.fits())["failed"])

@@ -1,0 +1,44 @@
+"""Turning staged sources into HTML with Jupyter Book. Warnings are errors."""
+
+import json
+from pathlib import Path
+
+import joblib
+from jupyter_book.sphinx import build_sphinx
+
+from rrbayes.study.files import write_atomically, write_if_changed
+
+
+def typeset(files: dict[str, bytes], out: Path) -> None:
+    staged, html = out / "staged", out / "html"
+    manifest, finished = staged / ".manifest.json", staged / ".finished"
+    # Only files that an earlier build listed as its own are ever removed.
+    for name in set(json.loads(manifest.read_bytes()) if manifest.is_file() else []) - set(files):
+        (staged / name).unlink(missing_ok=True)
+        if name.endswith((".md", ".ipynb")):
+            (html / name).with_suffix(".html").unlink(missing_ok=True)
+    write_if_changed(manifest, json.dumps(sorted(files)))
+    for name, content in files.items():
+        write_if_changed(staged / name, content)
+    # After a failed or killed run, Sphinx's own records cannot be trusted, and would hide its warnings.
+    afresh = not finished.exists()
+    finished.unlink(missing_ok=True)
+    outcome = build_sphinx(
+        staged,
+        html,
+        path_config=str(staged / "_config.yml"),
+        doctreedir=out / "doctrees",
+        confoverrides={"external_toc_path": str(staged / "_toc.yml")},
+        noconfig=True,
+        freshenv=afresh,
+        force_all=afresh,
+        warningiserror=True,
+        keep_going=True,
+        quiet=True,
+        jobs=joblib.cpu_count(),
+    )
+    if isinstance(outcome, KeyboardInterrupt):
+        raise outcome
+    if outcome:
+        raise ValueError("Jupyter Book stopped on the warnings or errors above.")
+    write_atomically(finished, "")

@@ -1,0 +1,124 @@
+"""The steps of a simulation study of the random-intercept logit: generate, fit, measure."""
+
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, model_validator
+
+from rrbayes.mixed import ml, posterior
+from rrbayes.mixed.likelihood import Groups
+from rrbayes.mixed.priors import MixedPrior
+from rrbayes.mixed.simulate import Effects, Members, simulate
+from rrbayes.study import cache, fingerprint, performance
+from rrbayes.study.parameters import Number, Parameters
+from rrbayes.study.run import MAX_ROWS, Simulation
+
+CODE = fingerprint.of_code(f"import {__name__}")
+TERMS = ("slope", "variance")
+MIN_ROWS = 30
+"""With fewer, the covariate can be constant by chance."""
+
+
+class Scenario(Simulation):
+    groups: int = Field(10, ge=2, le=MAX_ROWS)
+    size: int = Field(5, ge=2, le=MAX_ROWS)
+    intercept: Number = 1
+    slope: Number = 0.8
+    sigma: Number = Field(1, ge=0, le=100)
+    effects: Effects = "normal"
+
+    @model_validator(mode="after")
+    def _within_limits(self) -> Self:
+        if not MIN_ROWS <= self.groups * self.size <= MAX_ROWS:
+            raise ValueError(
+                f"groups × size = {self.groups * self.size:,}: keep it from {MIN_ROWS} to {MAX_ROWS:,}"
+            )
+        return self
+
+    def members(self, index: int) -> Members:
+        rng = self.generator(index, "data")
+        return simulate(self.groups, self.size, self.intercept, self.slope, self.sigma, self.effects, rng)
+
+    def dataset(self, index: int) -> pd.DataFrame:
+        """One replicate. Estimators never see `effect`."""
+        return pd.DataFrame(self.members(index)._asdict())
+
+    def grouped(self, index: int) -> Groups:
+        members = self.members(index)
+        ones = np.ones(len(members.y))
+        return Groups.of(np.column_stack([ones, members.x]), members.y.astype(float), ones, members.group)
+
+
+class Priors(Parameters):
+    prior: Literal["uniform", "half_normal", "half_cauchy"] = "uniform"
+    paper_priors: bool = True
+
+
+class Estimator(Priors):
+    method: Literal["bayes", "nuts", "ml"] = "bayes"
+
+    @property
+    def name(self) -> str:
+        return "ml" if self.method == "ml" else "bayes"
+
+
+class Comparison(Priors):
+    """Maximum likelihood and one Bayesian estimator on the same data sets."""
+
+    method: Literal["bayes", "nuts"] = "bayes"
+
+    @property
+    def estimators(self) -> list[Estimator]:
+        return [Estimator(method="ml"), Estimator(**self.values())]
+
+
+def generate(scenario: Scenario) -> pd.DataFrame:
+    """For each replicate, the features of its data that make it easy or hard to fit."""
+    return cache.replicates(_describe_one, scenario)
+
+
+def fit(scenario: Scenario, estimator: Estimator) -> pd.DataFrame:
+    """One row per replicate for the slope and one for the variance, with intervals and diagnostics."""
+    return cache.replicates(_fit_one, scenario, estimator)
+
+
+def measure(scenario: Scenario, estimators: list[Estimator]) -> pd.DataFrame:
+    """Each estimator's performance on each term, with Monte Carlo standard errors."""
+    return performance.compare(
+        {estimator.name: fit(scenario, estimator) for estimator in estimators}, by_term=True
+    )
+
+
+def _describe_one(scenario: Scenario, index: int) -> list[dict[str, Any]]:
+    members = scenario.members(index)
+    rates = members.y.reshape(scenario.groups, scenario.size).mean(axis=1)
+    separated = any(len(np.unique(members.y[members.x == value])) < 2 for value in (0, 1))
+    return [
+        {
+            "success_rate": rates.mean(),
+            "unanimous_groups": np.isin(rates, (0, 1)).sum(),
+            "separated": separated,
+        }
+    ]
+
+
+def _fit_one(scenario: Scenario, estimator: Estimator, index: int) -> list[dict[str, Any]]:
+    data, watched = scenario.grouped(index), slice(1, 3)
+    if estimator.method == "ml":
+        maximum = ml.maximum(data)
+        maximum.watched, maximum.finite = watched, maximum.finite & maximum.finite.all()
+        columns, diagnostics = performance.columns(maximum), maximum.diagnostics
+    else:
+        sample: Any = posterior.sample
+        if estimator.method == "nuts":
+            from rrbayes.mixed.pymc_model import sample
+        prior = MixedPrior(paper=estimator.paper_priors, sigma=estimator.prior)
+        drawn = sample(data, prior, scenario.generator(index, "fit"), watched)
+        columns, diagnostics = performance.columns(drawn, "mean"), drawn.diagnostics
+    # The paper squares its estimate of sigma, rather than averaging sigma squared.
+    columns = {name: np.array([slope, np.maximum(sigma, 0) ** 2]) for name, (slope, sigma) in columns.items()}
+    columns["sd"][1] = np.nan
+    return performance.rows(
+        dict(zip(TERMS, (scenario.slope, scenario.sigma**2), strict=True)), columns, diagnostics
+    )
