@@ -40,7 +40,7 @@ class Mixture(NamedTuple):
         return Mixture(np.concatenate(shares), np.concatenate(centres), np.concatenate(roots))
 
     def draw(self, size: int, rng: np.random.Generator) -> tuple[np.ndarray, "Mixture"]:
-        """Quasi-random points, and this mixture with the number of points from each component as its shares."""
+        """Quasi-random points, and this mixture with each component's count of them as its share."""
         dimension = self.centres.shape[1]
         ends = np.rint(np.cumsum(self.shares) * (size / self.shares.sum())).astype(np.int64)
         # A random digital shift keeps the Sobol net's balance and makes each point uniform.

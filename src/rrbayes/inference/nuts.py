@@ -76,6 +76,7 @@ def geweke(trace: Any, variable: str) -> np.ndarray:
     values = trace.posterior[variable].to_numpy()
     draws = values.shape[1]
     first, last = values[:, : draws // 10], values[:, draws // 2 :]
-    with np.errstate(all="ignore"):  # a fixed term gets NaN
+    with np.errstate(all="ignore"):  # a fixed term has no score
         errors = [az.mcse(part[None], chain_axis=0, draw_axis=2) for part in (first, last)]
-        return (first.mean(axis=1) - last.mean(axis=1)) / np.hypot(*errors)
+        scores = (first.mean(axis=1) - last.mean(axis=1)) / np.hypot(*errors)
+    return np.where(np.ptp(values, axis=1) > 0, scores, np.nan)

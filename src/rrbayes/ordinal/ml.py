@@ -4,6 +4,8 @@ Under a device the likelihood is not concave. As the slopes grow it tends to tha
 and on the way there small samples have local maxima, each shaped by a few answers.
 """
 
+from collections.abc import Iterable, Sequence
+
 import numpy as np
 
 from rrbayes.inference import newton
@@ -76,6 +78,10 @@ def _search(data: Responses) -> tuple[newton.Peak, np.ndarray, float]:
     interior: list[tuple[newton.Peak, np.ndarray]] = []
     runaway: list[tuple[newton.Peak, np.ndarray]] = []
 
+    # On small data any delay is compilation, which is no reason for a progress bar.
+    def shown[T](steps: Sequence[T], description: str) -> Iterable[T]:
+        return track(steps, description) if len(data.x) > kernel.ROWS_PER_CALL else steps
+
     def climb(start: np.ndarray) -> newton.Peak:
         peak = newton.maximize(objective, start, reach=REACH)
         if np.abs(peak.point).max() > REACH:  # so far out, rounding alone can pass for a peak
@@ -87,13 +93,13 @@ def _search(data: Responses) -> tuple[newton.Peak, np.ndarray, float]:
     if p == 0 or _is_concave(data):
         supremum = climb(search.moment_start(data)).value
     else:
-        peaks = [climb(search.moment_start(data, strength)) for strength in track((1.0, 0.0), "Climbing")]
+        peaks = [climb(search.moment_start(data, strength)) for strength in shown((1.0, 0.0), "Climbing")]
         best = max(peaks, key=lambda peak: peak.value)
         step = max(step_log_likelihood(data, sign * best.point[:p]) for sign in (1, -1))
         supremum = max(best.value, step)
         # Turning the slopes gains a little for each covariate. Past that, no step function is a rival.
         if step > best.value - REFUTED - 3 * p:
-            for value, start in track(_candidates(data), "Seeking other maxima"):
+            for value, start in shown(_candidates(data), "Seeking other maxima"):
                 if value > max((peak.value for peak, _ in interior), default=-np.inf) - WORTH_CLIMBING:
                     peak = climb(start)
                     supremum = max(supremum, peak.value, step_log_likelihood(data, peak.point[:p]))

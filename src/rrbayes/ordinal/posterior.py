@@ -17,9 +17,9 @@ from rrbayes.ordinal import kernel, ml, scales, search
 from rrbayes.ordinal.likelihood import NOISE_SD, Responses
 from rrbayes.ordinal.priors import PaperPrior, Prior
 
-FUNNEL_END = 2000.0
-"""The longest standardized slope scouted: twice the largest scale of the paper's priors."""
-FUNNEL_RUNGS = 7
+FUNNEL_END = 30_000.0
+"""The longest standardized slope scouted: the paper's widest prior has 2% of its mass beyond it."""
+FUNNEL_RUNGS = 9
 FUNNEL_DEFICIT = 30.0
 """A funnel whose log likelihood is this far below the peak's holds no mass, for all its volume."""
 
@@ -106,7 +106,7 @@ def _funnel(target: Target, centre: np.ndarray, root: np.ndarray, peak: float) -
     centres[:, 0] = np.copysign(np.pi / 2 - tilts, centre[0])
     centres[:, p] = (low - prior.intercept_mean(categories)) / lengths
     centres[:, p + 1 :] = np.log((high - low) / (categories - 2) / lengths)[:, None]
-    slopes, cuts, _ = target.parameters(centres[-3, :, None])
+    slopes, cuts, _ = target.parameters(centres[FUNNEL_RUNGS // 2, :, None])
     if target.data.log_likelihood(slopes[:, 0], cuts[:, 0])[0] < peak - FUNNEL_DEFICIT:
         return None
     widths = np.tile(np.linalg.norm(root, axis=1), (FUNNEL_RUNGS, 1))

@@ -1,0 +1,41 @@
+"""Wall time of whole commands, free to use every core."""
+
+import os
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pandas as pd
+from benchmarks.measuring import figure
+
+from rrbayes.study.ordinal import Scenario
+
+FIT = 'fit survey.csv --formula "y ~ x1" --truthful 2/3 --categories 3'
+
+
+def run(quick):
+    # Repeating a study would time its cache, so it runs once.
+    study = "run ordinal/fit n=200" + (" replicates=4" if quick else "") + " --out results"
+    with tempfile.TemporaryDirectory() as folder:
+        Scenario().dataset(0).to_csv(Path(folder, "survey.csv"), index=False)
+        rows = [
+            {
+                "Command": f"rrbayes {arguments}",
+                "Time (s)": figure(statistics.median(_seconds(arguments, folder) for _ in range(repeats))),
+            }
+            for arguments, repeats in (("--help", 5), (FIT, 1 if quick else 3), (study, 1))
+        ]
+    return {"commands": pd.DataFrame(rows)}
+
+
+def _seconds(arguments, folder):
+    ours = ("RRBAYES_JOBS", "RRBAYES_CACHE", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+    environment = {name: value for name, value in os.environ.items() if name not in ours}
+    command = [Path(sys.executable).with_name("rrbayes"), *shlex.split(arguments)]
+    start = time.perf_counter()
+    subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - start

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+from ordinal.examples import simulated
+from scipy import special, stats
+
+from rrbayes.ordinal import kernel, search
+from rrbayes.ordinal.likelihood import Responses, category_probabilities
+
+LINKS = ["probit", "logit"]
+
+
+def random_case(seed, link, zeros):
+    """Any device, weights and shape. With `zeros`, some answers rule some categories out."""
+    rng = np.random.default_rng(seed)
+    p, categories, n = rng.integers(4), rng.integers(2, 7), rng.integers(20, 200)
+    chances = rng.uniform(0.05, 1, (n, categories))
+    if zeros:
+        chances *= rng.random((n, categories)) < 0.4
+        chances[np.arange(n), rng.integers(categories, size=n)] = 0.7
+    weights = rng.integers(1, 5, n) if seed % 2 else np.ones(n)
+    data = Responses(rng.normal(3, 10, (n, p)), chances, weights.astype(float), link)
+    return data, rng.normal(0, 0.6, p), np.cumsum(rng.uniform(0.2, 1, categories - 1)) - 1.5
+
+
+@pytest.mark.parametrize("zeros", [False, True])
+@pytest.mark.parametrize("link", LINKS)
+def test_float64_and_float32_equal_the_textbook_formula(link, zeros):
+    for seed in range(20):
+        data, slopes, cuts = random_case(seed, link, zeros)
+        truths = category_probabilities(data.whitened @ slopes, cuts, link)
+        expected = data.weights @ np.log((truths * data.chances).sum(axis=1))
+        assert data.log_likelihood(slopes, cuts)[0] == pytest.approx(expected, rel=1e-9)
+        fast = kernel.log_likelihoods(data, slopes[:, None], cuts[:, None])
+        assert fast[0] == pytest.approx(expected, abs=2e-5 * data.weights.sum())
+
+
+@pytest.mark.parametrize("penalty", [0, 0.5])
+@pytest.mark.parametrize("link", LINKS)
+def test_derivatives_equal_differences(link, penalty):
+    for seed in range(20):
+        data, slopes, cuts = random_case(seed, link, zeros=seed % 3 == 0)
+        objective = search.objective(data, penalty)
+        point = np.r_[slopes, cuts[data.middle_cut], np.sqrt(np.diff(cuts))]
+        assert search.unpack(point, data)[1] == pytest.approx(cuts)
+        _, gradient, hessian = objective(point)
+        for i, step in enumerate(1e-5 * np.eye(len(point))):
+            ahead, behind = objective(point + step), objective(point - step)
+            assert gradient[i] == pytest.approx((ahead[0] - behind[0]) / 2e-5, rel=1e-5, abs=1e-5)
+            assert hessian[i] == pytest.approx((ahead[1] - behind[1]) / 2e-5, rel=1e-5, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("link", "log_cdf"), [("probit", special.log_ndtr), ("logit", stats.logistic.logcdf)]
+)
+@pytest.mark.parametrize("cut", [-8.0, -30.0, -900.0])
+def test_a_direct_answer_far_in_the_tail_keeps_its_probability(link, log_cdf, cut):
+    data = Responses(np.empty((1, 0)), np.array([[1.0, 0.0]]), np.ones(1), link)
+    assert data.log_likelihood(np.empty(0), np.array([cut]))[0] == pytest.approx(log_cdf(cut), rel=1e-9)
+    fast = kernel.log_likelihoods(data, np.empty((0, 1)), np.array([[cut]]))
+    assert fast[0] == pytest.approx(log_cdf(cut), rel=1e-4)
+
+
+def test_the_kernel_handles_more_rows_and_draws_than_one_block():
+    data, rng = simulated(0, n=kernel.ROWS_PER_CALL + 77), np.random.default_rng(0)
+    draws = kernel.LANES + 3
+    slopes, cuts = rng.normal(1, 0.02, (1, draws)), rng.normal([[-0.5], [0.7]], 0.02, (2, draws))
+    fast = kernel.log_likelihoods(data, slopes, cuts)[-5:]
+    exact = np.array([data.log_likelihood(slopes[:, i], cuts[:, i])[0] for i in range(-5, 0)])
+    assert fast - fast[0] == pytest.approx(exact - exact[0], abs=0.02)
+
+
+def test_weights_stand_for_repeated_rows():
+    data, slopes, cuts = random_case(5, "probit", zeros=False)
+    rows = np.repeat(np.arange(len(data.x)), data.weights.astype(int))
+    repeated = Responses(data.x[rows], data.chances[rows], np.ones(len(rows)))
+    assert repeated.log_likelihood(slopes, cuts)[0] == pytest.approx(data.log_likelihood(slopes, cuts)[0])
