@@ -1,6 +1,7 @@
 """Turning a table's columns into numbers or labels, without guessing."""
 
 import re
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -8,15 +9,21 @@ import pandas as pd
 
 MAX_LEVELS = 100
 LARGEST = 1e100
-_LIKE_A_NUMBER = re.compile(r"[-+−(]?[$€£]?\s?-?[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?\s?[%$€£)]?")
+_LIKE_A_NUMBER = re.compile(r"[-+−(]?[$€£]?\s?-?[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?\s?[-%$€£)]?")
 _TRUTH_VALUES = {"false": 0.0, "true": 1.0}
 
 
 def is_missing(column: pd.Series) -> np.ndarray:
     """Blank text is missing too."""
     missing = pd.isna(column.array)
-    if column.dtype.kind == "O":
-        blanks = [value for value in column.unique() if isinstance(value, str) and not value.strip()]
+    if column.dtype.kind in "OU":
+        try:
+            distinct = column.unique()
+        except TypeError:
+            raise ValueError(
+                f"Column {column.name!r} holds lists or tables: give one value per cell."
+            ) from None
+        blanks = [value for value in distinct if isinstance(value, str) and not value.strip()]
         if blanks:
             missing = missing | column.isin(blanks).to_numpy()
     return missing
@@ -24,7 +31,7 @@ def is_missing(column: pd.Series) -> np.ndarray:
 
 def label_key(value: Any) -> float | str:
     """Equal for values that differ only in case, padding, or how a number is written."""
-    text = " ".join(str(value).split()).casefold()
+    text = unicodedata.normalize("NFC", " ".join(str(value).split()).casefold())
     try:
         number = float(text.replace("−", "-"))
     except ValueError:
@@ -51,7 +58,7 @@ def numbers(column: pd.Series, remedy: str = "") -> np.ndarray:
         text = np.isnan(values) & ~is_missing(column)
         if text.any():
             if re.fullmatch(r"[-\d.]*,\d+", str(column.iloc[text.argmax()])):
-                remedy = " If that is a decimal comma, read the file with decimal set to ','."
+                remedy = " If that is a decimal comma, set decimal to ',' when reading a text file."
             raise ValueError(
                 f"{cell(column, text)}, which is not a number. Write plain numbers, and "
                 f"leave missing values empty.{remedy}"
@@ -68,7 +75,7 @@ def covariate(column: pd.Series, as_factor: bool, notes: list[str]) -> np.ndarra
     if column.dtype.kind in "mM":
         raise ValueError(f"Column {column.name!r} holds dates or times: turn it into a number, such as days.")
     declared = isinstance(column.dtype, pd.CategoricalDtype)
-    if column.dtype.kind == "O":
+    if column.dtype.kind in "OU":
         codes, distinct = pd.factorize(column)
         keys = [label_key(value) for value in distinct]
         if declared or not all(isinstance(key, float) for key in keys):

@@ -126,13 +126,8 @@ def _least_width(parsed: Parsed, cleaned: dict[str, Any]) -> int:
     for name in parsed.covariates:
         if name in parsed.as_factors or isinstance(cleaned[name], pd.Categorical):
             widths[name] = len(pd.unique(cleaned[name])) - 1
-            if not 0 < widths[name] < columns.MAX_LEVELS:
-                raise ValueError(
-                    f"Column {name!r} is constant in the rows used: remove it from the formula."
-                    if widths[name] == 0
-                    else f"C({name}) has {widths[name] + 1:,} levels, over the limit of "
-                    f"{columns.MAX_LEVELS}: group them."
-                )
+            if widths[name] == 0:
+                raise ValueError(f"Column {name!r} is constant in the rows used: remove it from the formula.")
     return sum(math.prod(widths.get(name, 1) for name in term) for term in parsed.crossings) - 1
 
 
@@ -157,9 +152,17 @@ def _evaluating() -> Iterator[None]:
         raise ValueError(f"Cannot evaluate the formula: {error}") from None
 
 
+def _limited_factor(values: Any, *arguments: Any, **options: Any) -> Any:
+    """C(), refusing an expression with so many values that its columns would fill the memory."""
+    levels = pd.Series(getattr(values, "__wrapped__", values)).nunique()
+    if levels > columns.MAX_LEVELS:
+        raise ValueError(f"{levels:,} levels are over the limit of {columns.MAX_LEVELS}: group them")
+    return TRANSFORMS["C"](values, *arguments, **options)  # type: ignore[operator]
+
+
 def _materialize(spec: ModelSpec, rows: pd.DataFrame) -> tuple[np.ndarray, list[str], ModelSpec]:
     with _evaluating():
-        matrix: Any = spec.get_model_matrix(rows, context={})
+        matrix: Any = spec.get_model_matrix(rows, context={"C": _limited_factor})
         names = [name.replace("`", "") for name in matrix.model_spec.column_names]
         first = int(names[:1] == ["Intercept"])
         x = np.ascontiguousarray(np.asarray(matrix)[:, first:], dtype=float)

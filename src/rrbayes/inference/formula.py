@@ -6,6 +6,7 @@ The formula is code, and runs. Nothing from the data does: a column's name is on
 import ast
 import builtins
 import difflib
+import math
 import re
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
@@ -18,7 +19,7 @@ from formulaic.utils.code import sanitize_variable_names
 
 MAX_TERMS = 200
 MAX_LENGTH = 10_000
-MAX_CROSSED = 8
+MAX_PRODUCTS = 10_000
 _QUOTABLE = re.compile(r"(?!\d*\.?\d*$)[\w.]+(?: [\w.]+)*")
 _QUOTED = r"""`[^`]*`|"[^"]*"|'[^']*'"""
 
@@ -38,9 +39,10 @@ class Parsed(NamedTuple):
 @lru_cache(maxsize=128)
 def parse(formula: str, columns: tuple[Hashable, ...]) -> Parsed:
     names = [name for name in columns if isinstance(name, str)]
-    _refuse_huge(formula)
+    quoted = _backtick(formula[: MAX_LENGTH + 1], names)
+    _check_expansion(quoted, len(names))
     try:
-        whole: Any = Formula(_backtick(formula, names), _context={"__formulaic_variables_available__": names})
+        whole: Any = Formula(quoted, _context={"__formulaic_variables_available__": names})
     except (FormulaicError, SyntaxError, RecursionError) as error:
         raise ValueError(
             f"Cannot read the formula {formula!r}: {str(error).splitlines()[0]} Write it like 'y ~ x1 + x2', "
@@ -77,20 +79,44 @@ def require_column(name: Any, columns: Sequence[Hashable]) -> None:
         raise ValueError(f"The data have no column {name!r}. {hint}The columns are {listing}.")
 
 
-def _refuse_huge(formula: str) -> None:
-    """Crossing doubles the terms each time, so a short formula could take hours to expand."""
-    bare, nested = re.sub(_QUOTED, "x", formula[:MAX_LENGTH]), 1
+def _check_expansion(formula: str, columns: int) -> None:
+    """Crossing multiplies the terms, so a short formula could take hours to expand."""
+    bare, nested = re.sub(_QUOTED, "x", formula), 1
     while nested:  # a function call is one factor, whatever is in it
-        bare, nested = re.subn(r"[\w.]+\([^()]*\)|\{[^{}]*\}", "x", bare)
-    chains = [len(re.findall(r"(?<!\*)\*(?!\*)", part)) + 1 for part in bare.split("+")]
-    powers = [int(power) for power in re.findall(r"(?:\*\*|\^)\s*(\d{1,9})", bare)]
-    if len(formula) > MAX_LENGTH or max(chains) > MAX_CROSSED or max(powers, default=0) > 4:
+        bare, nested = re.subn(r"(?<![\w.])[\w.]+\([^()]*\)|\{[^{}]*\}", "x", bare)
+    arithmetic = re.sub(r"[\w.]+", lambda word: _size_of(word[0], columns), bare.replace("%in%", ":"))
+    arithmetic = arithmetic.translate(str.maketrans({":": "@", "^": "**", "~": "+", "\n": " "}))
+    try:
+        products = _products(ast.parse(arithmetic.strip(), mode="eval").body)
+    except SyntaxError:
+        products = 0  # formulaic explains it better
+    except RecursionError:
+        products = math.inf
+    if len(formula) > MAX_LENGTH or products > MAX_PRODUCTS:
         raise ValueError(
-            f"The formula is too large: the limits are {MAX_LENGTH:,} characters, {MAX_CROSSED} crossed "
-            "variables and interactions up to ** 4. For a power of x, write I(x ** 5)."
+            f"The formula is too large: the limits are {MAX_LENGTH:,} characters and {MAX_TERMS} terms. "
+            "Cross fewer variables."
         )
     if power := re.search(r"(?<![\w.])[\w.]+\s*(?:\*\*|\^)\s*\d+", bare):
         raise ValueError(f"In a formula, {power[0]!r} is not a power and adds nothing. Write I(x ** 2).")
+
+
+def _size_of(word: str, columns: int) -> str:
+    """A dot stands for every column, and a number may be a power."""
+    return str(columns) if word == "." else str(int(word[:4])) if word.isdecimal() else "1"
+
+
+def _products(node: ast.expr) -> float:
+    """At most how many products of factors the formula's arithmetic makes."""
+    if isinstance(node, ast.UnaryOp):
+        return _products(node.operand)
+    if not isinstance(node, ast.BinOp):
+        return float(getattr(node, "value", 1))
+    left, right = (min(_products(side), MAX_PRODUCTS + 1) for side in (node.left, node.right))
+    if isinstance(node.op, ast.Pow):
+        return left ** min(right, 20)
+    crossed = left * right * (not isinstance(node.op, ast.Add | ast.Sub))
+    return crossed + (left + right) * (not isinstance(node.op, ast.MatMult))
 
 
 def _backtick(formula: str, names: list[str]) -> str:
@@ -115,9 +141,15 @@ def _uses(factor: Any, names: list[str]) -> tuple[list[str], list[str]]:
     calls = [node for node in nodes if isinstance(node, ast.Call)]
     functions = {call.func for call in calls}
     factors = {call.args[0] for call in calls if call.args and getattr(call.func, "id", None) == "C"}
+    local = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    local |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    quoted = {call.args[0] for call in calls if call.args and getattr(call.func, "id", None) == "Q"}
     used, wrapped = [], []
     for node in nodes:
-        if isinstance(node, ast.Name) and node not in functions:
+        if isinstance(node, ast.Constant) and node in quoted:
+            require_column(node.value, names)
+            used.append(str(node.value))
+        elif isinstance(node, ast.Name) and node not in functions and node.id not in local:
             name = aliases.get(node.id, node.id)
             if name in names or not (name in TRANSFORMS or hasattr(builtins, name)):
                 require_column(name, names)

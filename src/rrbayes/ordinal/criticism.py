@@ -1,10 +1,12 @@
 """Doubting a fit: against its own answers, against answers left out, and under other priors."""
 
+import warnings
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from rrbayes.inference import weighted
 from rrbayes.inference.design import MAX_ROWS
@@ -20,6 +22,7 @@ MAX_GROUPS = 4
 SMALLEST_GROUP = 30
 """Smaller groups say little about the model, and too much about their members."""
 RESCALING = 2.5
+HARMLESS_WEIGHT = 0.01
 
 
 def check(
@@ -54,24 +57,30 @@ def loo(uncertainty: Uncertainty, data: Responses) -> Any:
         raise ValueError(f"loo() takes up to {MAX_ROWS:,} respondents, not {counts.sum():,}: compare by AIC.")
     parts = []
     for rows in uncertainty.chunks(len(counts), "Leaving out"):
-        tree = az.from_dict(
-            {
-                "posterior": {"cuts": uncertainty.cuts.T[None]},
-                "log_likelihood": {"answer": _log_likelihoods(uncertainty, data, rows).T[None]},
-            }
-        )
-        part = az.loo(tree, pointwise=True, reff=1.0)
-        fitted = np.log(np.exp(tree["log_likelihood"]["answer"].to_numpy()[0]).mean(axis=0))
-        parts.append([part.elpd_i.to_numpy(), part.pareto_k.to_numpy(), fitted])
+        values = _log_likelihoods(uncertainty, data, rows).T
+        # Strong slopes give some answers one probability in every draw, and ArviZ refuses such ties.
+        untied = values + np.linspace(-1e-8, 1e-8, len(values))[:, None]
+        groups = {"posterior": {"cuts": uncertainty.cuts.T[None]}, "log_likelihood": {"answer": untied[None]}}
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # judged below, for all rows
+            part = az.loo(az.from_dict(groups), pointwise=True, reff=1.0)
+        # Where no draw has much weight the variance is finite, whatever shape the tail's fit suggests.
+        harmless = special.softmax(-values, axis=0).max(axis=0) < HARMLESS_WEIGHT
+        shapes = np.where(harmless, np.fmin(part.pareto_k, 0.5), part.pareto_k)
+        parts.append([part.elpd_i.to_numpy(), shapes, np.log(np.exp(values).mean(axis=0))])
     # A row of a frequency table stands for several respondents, who are left out one at a time.
     elpd, k, fitted = np.repeat(np.concatenate(parts, axis=1), counts, axis=1)
+    unreliable = int((k > part.good_k).sum())
+    if unreliable:
+        warnings.warn(
+            f"LOO is unreliable for {unreliable:,} influential answers: see pareto_k.", stacklevel=3
+        )
     return replace(
         part,
         elpd=float(elpd.sum()),
         se=float(np.sqrt(len(elpd) * elpd.var())),
         p=float((fitted - elpd).sum()),
         n_data_points=len(elpd),
-        warning=bool((k > part.good_k).any()),
+        warning=unreliable > 0,
         elpd_i=xr.DataArray(elpd, {"respondent": np.arange(len(elpd))}),
         pareto_k=xr.DataArray(k, {"respondent": np.arange(len(elpd))}),
         log_weights=None,
@@ -90,7 +99,7 @@ def sensitivity(
         others["wider"] = replace(prior, scale=DEFAULT_SCALE * RESCALING)
     fits = {prior.family + " (this fit)": posterior}
     for name in track(list(others), "Refitting"):
-        fits[name] = engines.sample(data, others[name], "bayes", rng)[0]
+        fits[name] = engines.sample(data, others[name], "bayes", rng, rescue=False)[0]
     own = weighted.describe(posterior.draws, posterior.weights)
     spread = np.where(own["spread"] > 0, own["spread"], np.inf)
     tables = {}

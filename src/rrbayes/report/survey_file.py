@@ -3,6 +3,7 @@
 import io
 import re
 import unicodedata
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -129,11 +130,16 @@ def _read_text(path: Path, skip_rows: int, decimal: str, encoding: str) -> pd.Da
 
 
 def _read_excel(path: Path, sheet: str | None, skip_rows: int) -> pd.DataFrame:
-    with pd.ExcelFile(path, engine="calamine") as book:
+    with pd.ExcelFile(path, engine="calamine") as book, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The default load_merged_cells")  # between pandas and calamine
         if sheet is not None and sheet not in book.sheet_names:
             raise ValueError(f"it has no sheet {sheet!r}. Its sheets are {book.sheet_names}.")
         # The header is read as a row, or pandas would quietly rename a repeated column.
-        cells = book.parse(sheet or 0, header=None, dtype=object, keep_default_na=False, na_values=MISSING)
+        cells = pd.read_excel(
+            book, sheet or 0, header=None, dtype=object, keep_default_na=False, na_values=MISSING
+        )
+        if sheet is None and len(book.sheet_names) > 1 and cells.shape[1] < 2:
+            raise ValueError(f"its first sheet holds no table. Set sheet to one of {book.sheet_names}.")
     cells = cells.set_axis(cells.index + 1).iloc[skip_rows:]
     cells = cells[cells.notna().any(axis=1).cummax()]
     if cells.empty:
