@@ -15,7 +15,8 @@ from rrbayes.study.run import Run
 
 COVERAGE_MARGIN = 0.02
 SLOPE_MARGIN = 0.08
-"""Differences smaller than these would not change anyone's practice. The second is a tenth of the true slope."""
+"""Smaller differences than these would change nobody's practice. This one is a tenth of the true slope."""
+POOR_COVERAGE = 0.85
 
 
 class Finding(NamedTuple):
@@ -77,39 +78,39 @@ def ordinal_findings(run: Run) -> dict[str, Finding]:
     ml, bayes = Arm(largest, ordinal.Estimator(method="ml")), Arm(largest, normal)
     mse_ratio = performance.paired(ml.fits(), bayes.fits(), "mse")[1]
     ml_slope = ml.estimates("x1")
-    ml_is_calibrated = negligible(ml_slope["coverage"].minus(LEVEL), 5 * COVERAGE_MARGIN)
     return {
         "coverage": Finding(
             "In large samples the credible intervals reach their nominal 95%.",
-            f"Coverage is {coverage:.3f} over the four large-sample scenarios, under the normal prior.",
+            f"Coverage is {coverage:.3f} over the four large samples, under the normal prior.",
             negligible(coverage.minus(LEVEL), COVERAGE_MARGIN),
             "ordinal/tables.md",
         ),
         "sample": Finding(
             "Larger samples give better estimates.",
-            f"With a third of the sample, intervals are from {min(by_size):.2f} to {max(by_size):.2f} times as long.",
+            f"With a third of the sample, intervals are from {min(by_size):.2f} to {max(by_size):.2f} "
+            "times as long.",
             directional(ratio.minus(1) for ratio in by_size),
             "ordinal/tables.md",
         ),
         "categories": Finding(
             "More categories give better estimates.",
-            f"At equal n and equal anchors, intervals with three categories are {by_categories[0]:.2f} (narrow anchors) "
-            f"and {by_categories[1]:.2f} (wide anchors) times as long as with four ({few}).",
+            f"At equal n and equal anchors, intervals with three categories are {by_categories[0]:.2f} "
+            f"(narrow anchors) and {by_categories[1]:.2f} (wide anchors) times as long as with four ({few}).",
             directional(ratio.minus(1) for ratio in by_categories),
             "findings/claims.md",
         ),
         "covariates": Finding(
             "More covariates give better estimates.",
-            f"For the same slope at equal n, intervals with one covariate are {by_covariates:.2f} times as long "
-            f"as with two ({few}).",
+            f"For the same slope at equal n, intervals with one covariate are {by_covariates:.2f} "
+            f"times as long as with two ({few}).",
             directional([by_covariates.minus(1)]),
             "findings/claims.md",
         ),
         "laplace": Finding(
             "The double exponential (Laplace) prior is best.",
-            f"On the same data sets its MSE is clearly below the normal prior's in {signs.count(1)} of {len(signs)} "
-            f"scenarios, and clearly above in {signs.count(-1)}. Its advantage runs from {min(against_normal):.2f} "
-            f"to {max(against_normal):.3f}.",
+            f"On the same data sets its MSE is clearly below the normal prior's in {signs.count(1)} of "
+            f"{len(signs)} scenarios, and clearly above in {signs.count(-1)}. Its advantage runs from "
+            f"{min(against_normal):.2f} to {max(against_normal):.3f}.",
             directional(against_normal),
             "findings/claims.md",
         ),
@@ -117,7 +118,7 @@ def ordinal_findings(run: Run) -> dict[str, Finding]:
             "Maximum likelihood is badly biased, and its intervals miss, even at n = 525.",
             f"Its first slope averages {ml_slope['mean']:.2f} (truth {largest.slopes[0]:g}), with coverage "
             f"{ml_slope['coverage']:.3f}. Its MSE is {mse_ratio:.2f} times the normal prior's.",
-            {"supported": "not supported", "not supported": "supported"}.get(ml_is_calibrated, "unresolved"),
+            directional([Estimate(POOR_COVERAGE, 0).minus(ml_slope["coverage"])]),
             "findings/maximum-likelihood.md",
         ),
     }
@@ -148,8 +149,8 @@ def mixed_findings(run: Run) -> dict[str, Finding]:
     return {
         "ml": Finding(
             "In small samples, maximum likelihood is less biased than Bayes with vague priors.",
-            f"With 10 groups of 5, the size of the Bayesian bias less that of ML is {slope:.2f} for the slope and "
-            f"{variance:.1f} for the variance.",
+            f"With 10 groups of 5, the size of the Bayesian bias less that of ML is {slope:.2f} for the "
+            f"slope and {variance:.1f} for the variance.",
             directional([slope, variance]),
             "findings/mixed.md",
         ),
@@ -161,8 +162,8 @@ def mixed_findings(run: Run) -> dict[str, Finding]:
         ),
         "variance": Finding(
             "Skewed random effects pull the variance down.",
-            f"The ML variance is clearly lower in {sum(drop.sign > 0 for drop in variance_drop)} of 6 designs; "
-            f"with 30 groups of 30 the drop is {variance_drop[-1]:.2f}.",
+            f"The ML variance is clearly lower in {sum(drop.sign > 0 for drop in variance_drop)} of 6 "
+            f"designs; with 30 groups of 30 the drop is {variance_drop[-1]:.2f}.",
             directional(variance_drop),
             "mixed/tables.md",
         ),

@@ -92,7 +92,7 @@ def _maximum_likelihood(run: Run) -> dict[str, Experiment]:
 
 def _claims(run: Run) -> dict[str, Experiment]:
     normal, four = ordinal.Estimator(), first_paper.scenario(1, 4, 150, run)
-    # Moving the thresholds by the second covariate's mean effect keeps them in the same place among the scores.
+    # Moving the thresholds by the second covariate's mean effect keeps their place among the scores.
     shift = 5 * sum(ordinal.COVARIATE_RANGE) / 2
     shifted = [round(threshold + shift, 6) for threshold in four.thresholds]
     weak = ordinal.Scenario(n=450, slopes=[0.5], intercept=-0.7, thresholds=[-0.4, 0, 0.4], **run.shared)

@@ -103,7 +103,7 @@ def tables(run: Run) -> dict[int, pd.DataFrame]:
 
 
 def gains(number: int, table2: pd.DataFrame, replicates: int) -> pd.DataFrame:
-    """Table 3, 4 or 5: by what percentage a measure is higher at a factor's first level than at its second."""
+    """Table 3, 4 or 5: by what percentage a measure is higher at one level of a factor than at the other."""
     factor, *levels = CONTRASTS[number]
     inputs = table2.merge(verdicts.published("ordinal-table2")[["p", "J", "n", "prior", "half_unit"]])
     inputs["sample"] = [

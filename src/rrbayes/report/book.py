@@ -88,6 +88,9 @@ def _staged_files(
             handout = json.dumps(pages.without_solutions(files[f"{page}.ipynb"]), indent=1).encode()
             files[f"handouts/{Path(page).name}.ipynb"] = handout
             write_if_changed(out / f"{page}.ipynb", handout)
+    for name in files:
+        if name.endswith((".md", ".ipynb")):
+            files[name] = pages.link_to_notebooks(files[name].decode(), name, chapters).encode()
     for each in runs:
         notebook = json.loads((out / "executed" / f"{each.page}.ipynb").read_bytes())
         opening = notebook["cells"][0]

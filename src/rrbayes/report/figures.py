@@ -16,7 +16,7 @@ VERDICT_STYLE = {
     "reproduced": (show.PALETTE[0], "o"),
     "inconclusive": (show.PALETTE[7], "s"),
     "differs": (show.PALETTE[3], "X"),
-    "reconstructed": (show.PALETTE[8], "^"),
+    "reconstructed": (show.PALETTE[2], "^"),
 }
 
 

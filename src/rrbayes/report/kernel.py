@@ -4,17 +4,20 @@ Starting a kernel and importing the libraries takes longer than most notebooks d
 starts with no variables, no open figures and the default figure style.
 """
 
+import contextvars
 import os
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import nbformat
 import papermill
+import psutil
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
-from jupyter_core.utils import run_sync
+from jupyter_core.utils import ensure_event_loop, run_sync
 from nbformat import NotebookNode
 from papermill.clientwrap import PapermillNotebookClient
 from papermill.engines import Engine, papermill_engines
@@ -38,15 +41,20 @@ class Kernel:
         # Sockets in a private folder cannot clash with another build's ports.
         sockets = {"transport": "ipc", "ip": f"{self._folder.name}/kernel"} if os.name == "posix" else {}
         self._manager = _ThisPython(**sockets)
-        self._closed = False
+        self._killed = False
+        # Jupyter keeps its event loop in a context variable: one loop serves this kernel, from any thread.
+        self._context = contextvars.Context()
 
     def execute(self, notebook: NotebookNode, parameters: dict[str, Any]) -> NotebookNode:
+        return self._context.run(self._execute, notebook, parameters)
+
+    def _execute(self, notebook: NotebookNode, parameters: dict[str, Any]) -> NotebookNode:
         source, result = Path(self._folder.name, "in.ipynb"), Path(self._folder.name, "out.ipynb")
         nbformat.write(notebook, source)
-        if self._closed:
-            raise NotebookError("the build was stopped")
-        if not self._manager.has_kernel:
+        if not (self._manager.has_kernel or self._killed):
             run_sync(self._manager.start_kernel)(env=self._environment)
+        if self._killed:
+            raise NotebookError("The build was stopped.")
         try:
             return papermill.execute_notebook(
                 source,
@@ -64,14 +72,18 @@ class Kernel:
 
     def kill(self) -> None:
         """Stop at once, with any processes that the notebook started. Safe from another thread."""
-        self._closed = True
-        if self._manager.has_kernel:
-            run_sync(self._manager.provisioner.kill)()  # type: ignore[union-attr]
+        self._killed = True
+        if pid := getattr(self._manager.provisioner, "pid", None):
+            with suppress(psutil.NoSuchProcess):
+                for process in (*psutil.Process(pid).children(recursive=True), psutil.Process(pid)):
+                    with suppress(psutil.NoSuchProcess):
+                        process.kill()
 
     def close(self) -> None:
         self.kill()
         if self._manager.has_kernel:
-            run_sync(self._manager.shutdown_kernel)(now=True)
+            self._context.run(run_sync(self._manager.shutdown_kernel), now=True)
+        self._context.run(ensure_event_loop).close()
         self._folder.cleanup()
 
 

@@ -1,6 +1,8 @@
 """Book pages as notebooks: reading them, computing their prose, and making students' copies."""
 
+import posixpath
 import re
+from collections.abc import Container
 from pathlib import Path
 
 import nbformat
@@ -8,6 +10,8 @@ from myst_nb.core.read import read_myst_markdown_notebook
 from nbformat import NotebookNode
 
 EVAL_ROLE = re.compile(r"\{eval\}`([^`]+)`")
+PAGE_LINK = re.compile(r"\]\(([\w./-]+)\.md")
+LOCAL_LINK = re.compile(r"\[([^\[\]]+)\]\((?:#|[\w./-]+\.md)[^)]*\)")
 VALUES_TAG = "prose-values"
 SOLUTION_START = re.compile(r"^(`{3,}|:{3,})\{solution-start\}.*?^\1$", re.DOTALL | re.MULTILINE)
 SOLUTION_END = re.compile(r"^(`{3,}|:{3,})\{solution-end\}\s*^\1$", re.MULTILINE)
@@ -50,6 +54,16 @@ def fill_in_prose(page: NotebookNode) -> None:
     page.cells = cells
 
 
+def link_to_notebooks(text: str, name: str, executed: Container[str]) -> str:
+    """Point the links of the page `name` at the notebooks that `executed` pages have become."""
+
+    def redirect(link: re.Match[str]) -> str:
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(name), link[1]))
+        return f"]({link[1]}.ipynb" if target in executed else link[0]
+
+    return PAGE_LINK.sub(redirect, text)
+
+
 def without_solutions(executed: bytes) -> NotebookNode:
     """A copy for students: no outputs, and an empty cell in place of each solution."""
     lesson = nbformat.reads(executed.decode(), as_version=4)
@@ -58,7 +72,7 @@ def without_solutions(executed: bytes) -> NotebookNode:
         if cell.cell_type == "code":
             cells += [] if solving else [nbformat.v4.new_code_cell(cell.source)]
             continue
-        rest = cell.source
+        rest = LOCAL_LINK.sub(r"\1", cell.source)  # a handout travels without the book
         while rest:
             marker = (SOLUTION_END if solving else SOLUTION_START).search(rest)
             prose, rest = (rest[: marker.start()], rest[marker.end() :]) if marker else (rest, "")

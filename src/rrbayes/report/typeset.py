@@ -28,7 +28,7 @@ def typeset(files: dict[str, bytes], out: Path) -> None:
         html,
         path_config=str(staged / "_config.yml"),
         doctreedir=out / "doctrees",
-        confoverrides={"external_toc_path": str(staged / "_toc.yml")},
+        confoverrides={"external_toc_path": str(staged / "_toc.yml"), "latex_individualpages": False},
         noconfig=True,
         freshenv=afresh,
         force_all=afresh,

@@ -1,0 +1,32 @@
+title: Randomized answers and random intercepts
+author: The rrbayes developers
+copyright: "2027"
+exclude_patterns: [handouts]
+execute:
+  execute_notebooks: "off"  # the pipeline has run them
+parse:
+  myst_enable_extensions: [colon_fence, deflist, dollarmath]
+html:
+  home_page_in_navbar: true
+  use_multitoc_numbering: false  # it would make Sphinx read on one core
+sphinx:
+  recursive_update: true
+  extra_extensions:
+    - sphinx-mathjax-offline
+    - sphinx_exercise
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+  config:
+    nb_render_markdown_format: myst
+    nb_merge_streams: true
+    myst_heading_anchors: 3
+    autodoc_member_order: bysource
+    autodoc_typehints: none
+    default_role: code
+    html_copy_source: false
+    html_theme_options:
+      use_download_button: false
+      use_fullscreen_button: false
+      navbar_persistent: []
+    html_context:
+      default_mode: light

@@ -1,0 +1,35 @@
+format: jb-book
+root: index
+parts:
+  - caption: The replication
+    chapters:
+      - file: ordinal/study
+      - file: ordinal/tables
+      - file: ordinal/engine
+      - file: mixed/study
+      - file: mixed/tables
+      - file: readings
+  - caption: Findings
+    chapters:
+      - file: findings/readings
+      - file: findings/maximum-likelihood
+      - file: findings/claims
+      - file: findings/mixed
+  - caption: The course
+    chapters:
+      - glob: lessons/*
+      - file: survey
+      - file: instructors
+      - file: notation
+  - caption: Manual
+    chapters:
+      - file: manual/commands
+      - file: manual/notebooks
+      - file: manual/surveys
+      - file: manual/mixed
+      - file: manual/api
+      - file: manual/benchmarks
+  - caption: Appendix
+    chapters:
+      - file: appendix/index
+      - file: references

@@ -1,0 +1,5 @@
+"""`python -m rrbayes` is the rrbayes command."""
+
+from rrbayes.cli import main
+
+main()

@@ -1,0 +1,187 @@
+"""One small book, built end to end in an awkward folder, and interrupted several times on the way."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from urllib.parse import unquote, urlsplit
+
+import pandas as pd
+import psutil
+import pytest
+from bs4 import BeautifulSoup
+from playwright.sync_api import sync_playwright
+
+from rrbayes.report import replication
+from rrbayes.study.run import Run
+
+RUN = Run(seed=7, replicates=4)
+
+
+def command(out):
+    return [sys.executable, "-m", "rrbayes", "book", "--seed", "7", "--replicates", "4", "--out", str(out)]
+
+
+def build(out):
+    return subprocess.run(command(out), capture_output=True, text=True)
+
+
+def interrupt(out, ready, signal_number, meanwhile=lambda: None):
+    """Signal a build once `ready`, and return the processes that it leaves running."""
+    with subprocess.Popen(
+        command(out), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    ) as process:
+        deadline = time.monotonic() + 600
+        while not ready():
+            assert process.poll() is None, process.stderr.read()
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+        meanwhile()
+        children = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(signal_number)
+        assert process.wait(60) != 0
+        _, alive = psutil.wait_procs(children, timeout=0 if signal_number == signal.SIGINT else 5)
+        return [child for child in alive if child.status() != psutil.STATUS_ZOMBIE]
+
+
+@pytest.fixture(scope="module")
+def story(tmp_path_factory):
+    out = tmp_path_factory.mktemp("book") / "mon résumé (2)"
+    for folder in ("html", "tables", "staged", "cache"):
+        (out / folder).mkdir(parents=True)
+        (out / folder / "mine.dat").write_text("not the build's")
+    seen = {"out": out}
+
+    def executed(count):
+        return lambda: len(list(out.glob("executed/appendix/*.ipynb"))) >= count
+
+    seen["after Ctrl-C"] = interrupt(out, executed(3), signal.SIGINT)
+    seen["after kill"] = interrupt(out, executed(30), signal.SIGKILL, lambda: seen.update(second=build(out)))
+    for path in (next(out.glob("cache/*/0.parquet")), next(out.glob("executed/appendix/*.ipynb"))):
+        os.truncate(path, 100)
+    seen["after kill"] += interrupt(out, lambda: any(out.glob("doctrees/*/*.doctree")), signal.SIGKILL)
+    seen["final"] = build(out)
+    assert seen["final"].returncode == 0, seen["final"].stderr
+    return seen
+
+
+@pytest.fixture(scope="module")
+def html(story):
+    return story["out"] / "html"
+
+
+def chapters(html):
+    pages = [
+        path for path in sorted(html.rglob("*.html")) if not path.relative_to(html).parts[0].startswith("_")
+    ]
+    examples = {path.stem.rsplit("-", 1)[0]: path for path in pages if path.parent.name == "appendix"}
+    skipped = {"genindex", "search"}
+    return [p for p in pages if p.parent.name != "appendix" and p.stem not in skipped] + list(
+        examples.values()
+    )
+
+
+def test_interruptions_leave_no_process_running(story):
+    assert story["after Ctrl-C"] == story["after kill"] == []
+
+
+def test_a_second_build_in_the_same_folder_is_refused(story):
+    assert story["second"].returncode == 1
+    assert "Another build" in story["second"].stderr
+
+
+def test_the_tables_equal_those_of_a_clean_run(story):
+    sizes = {}
+    for name, cells in replication.all_tables(RUN).items():
+        written = (story["out"] / "tables" / f"{name}.csv").read_text()
+        assert written == replication.for_export(cells).to_csv(index=False)
+        sizes[name] = len(cells)
+    assert list(sizes.values()) == [96, 48, 48, 48, 50, 24, 24]
+    table2 = pd.read_csv(story["out"] / "tables/ordinal-table2.csv")
+    assert list(table2) == ["p", "J", "n", "prior", "measure", "published", "replicated", "mcse", "verdict"]
+    assert ((table2.verdict == "reconstructed") == ((table2.p == 2) & (table2.J == 3))).all()
+
+
+def test_nothing_is_redone_and_nothing_of_the_users_is_lost(story):
+    stored = {path: path.stat().st_mtime_ns for path in story["out"].glob("cache/*/*.parquet")}
+    assert "Ran 0 of" in build(story["out"]).stdout
+    assert stored == {path: path.stat().st_mtime_ns for path in story["out"].glob("cache/*/*.parquet")}
+    assert len(list(story["out"].glob("*/mine.dat"))) == 4
+
+
+def test_an_output_folder_that_cannot_be_made_is_a_clear_error(tmp_path):
+    (tmp_path / "file").touch()
+    done = build(tmp_path / "file" / "out")
+    assert done.returncode == 1
+    assert done.stderr.startswith("rrbayes:")
+    assert str(tmp_path / "file") in done.stderr
+
+
+def test_every_results_table_says_that_the_run_is_reduced(html):
+    for page in ("ordinal/tables", "mixed/tables", "findings/readings", "findings/claims", "findings/mixed"):
+        tables = BeautifulSoup((html / f"{page}.html").read_text(), "html.parser").select(".rr-table")
+        assert tables
+        assert all("Reduced run: 4 replicates" in table.figcaption.text for table in tables)
+        assert all([a.text for a in table.select("a[download]")] == ["CSV", "LaTeX"] for table in tables)
+
+
+def test_lessons_have_exercises_and_handouts_lack_their_solutions(story, html):
+    handouts = sorted(story["out"].glob("lessons/*.ipynb"))
+    assert len(handouts) == 7
+    for handout in handouts:
+        page = BeautifulSoup((html / "lessons" / f"{handout.stem}.html").read_text(), "html.parser")
+        solutions = page.select(".solution.dropdown")
+        sources = ["".join(cell["source"]) for cell in json.loads(handout.read_bytes())["cells"]]
+        assert len(solutions) == sources.count("# Your solution") >= 3
+        assert not {code.text.strip() for each in solutions for code in each.select(".cell_input pre")} & set(
+            sources
+        )
+
+
+def test_no_link_is_broken(html):
+    for path in chapters(html):
+        for anchor in BeautifulSoup(path.read_text(), "html.parser").select("article a[href]"):
+            link = urlsplit(anchor["href"])
+            if not link.scheme:
+                target = path.parent / unquote(link.path) if link.path else path
+                assert target.is_file(), (path, link)
+                assert not link.fragment or f'id="{link.fragment}"' in target.read_text(), (path, link)
+
+
+FAULTS = r"""() => {
+  const article = document.querySelector("article"), faults = [];
+  const prose = article.cloneNode(true);
+  prose.querySelectorAll("pre, code, mjx-container, script, style").forEach(node => node.remove());
+  const raw = prose.textContent.match(/\\[a-z(\[]+|\$[^$\s][^$]*\$|\{eval\}|\bnan\b|np\.float|Warning:/);
+  if (raw) faults.push("raw text: " + raw[0]);
+  if (article.querySelector("mjx-merror, .stderr, .traceback, .problematic")) faults.push("an error on show");
+  if (document.documentElement.scrollWidth > innerWidth + 1) faults.push("the page scrolls sideways");
+  for (const image of article.querySelectorAll("img"))
+    if (!image.naturalWidth || image.alt.length < 15) faults.push("an image without a picture or alt text");
+  for (const table of article.querySelectorAll("table")) {
+    const box = table.parentElement, wide = table.getBoundingClientRect().width > box.clientWidth + 1;
+    if (wide && getComputedStyle(box).overflowX !== "auto") faults.push("a cut-off table");
+    if (wide && innerWidth > 1000 && box.matches(".rr-scroll")) faults.push("a results table too wide for a laptop");
+  }
+  return faults;
+}"""
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the path")
+def test_every_chapter_reads_well_offline_at_laptop_and_phone_widths(html):
+    faults = []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_context(offline=True).new_page()
+        page.on("requestfailed", lambda request: faults.append((page.url, request.url)))
+        for path in chapters(html):
+            page.goto(path.as_uri())
+            page.evaluate("async () => { await window.MathJax?.startup?.promise; }")
+            for width in (1366, 390):
+                page.set_viewport_size({"width": width, "height": 800})
+                faults += [(path.name, width, fault) for fault in page.evaluate(FAULTS)]
+        browser.close()
+    assert faults == []
