@@ -157,7 +157,7 @@ def _limited_factor(values: Any, *arguments: Any, **options: Any) -> Any:
     levels = pd.Series(getattr(values, "__wrapped__", values)).nunique()
     if levels > columns.MAX_LEVELS:
         raise ValueError(f"{levels:,} levels are over the limit of {columns.MAX_LEVELS}: group them")
-    return TRANSFORMS["C"](values, *arguments, **options)  # type: ignore[operator]
+    return TRANSFORMS["C"](values, *arguments, **options)
 
 
 def _materialize(spec: ModelSpec, rows: pd.DataFrame) -> tuple[np.ndarray, list[str], ModelSpec]:
