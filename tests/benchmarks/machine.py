@@ -13,7 +13,8 @@ from llvmlite.binding import get_host_cpu_name
 
 PACKAGES = ("rrbayes", "numpy", "numba", "pymc", "nutpie", "statsmodels")
 R_VERSIONS = """cat("R", format(getRversion()))
-for (p in c("lme4", "ordinal")) if (nzchar(system.file(package = p))) cat(",", p, format(packageVersion(p)))"""
+for (p in c("lme4", "ordinal"))
+  if (nzchar(system.file(package = p))) cat(",", p, format(packageVersion(p)))"""
 
 
 def describe(quick):

@@ -17,7 +17,7 @@ class Skipped(Exception):
 
 
 def timed(function, inputs):
-    """The mean CPU seconds of `function` over `inputs`, and its results. A first call warms it up, untimed."""
+    """The mean CPU seconds of `function` over `inputs`, and its results. An untimed call warms it up."""
     inputs = list(inputs)
     function(inputs[0])
     start = time.process_time()
