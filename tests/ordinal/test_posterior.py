@@ -104,6 +104,13 @@ def test_a_large_sample_gives_the_likelihood_its_way():
     assert (np.abs(bayes.summary()["estimate"] - best.point) < 0.15 * best.summary()["sd"]).all()
 
 
+def test_frequencies_in_the_millions_lose_nothing_to_rounding():
+    data = replace(simulated(0), weights=np.full(125, 1e6))
+    drawn, best = posterior.sample(data, DefaultPrior(), np.random.default_rng(0)), ml.maximum(data).summary()
+    assert not drawn.diagnostics["failed"]
+    assert (np.abs(drawn.summary()["upper"] - best["upper"]) < 0.2 * best["sd"]).all()
+
+
 def test_a_seed_fixes_the_result():
     data, prior = simulated(0), PaperPrior("cauchy", ANCHORS)
     first, again, other = (fit_slopes(data, prior, seed).summary()["upper"] for seed in (0, 0, 1))

@@ -18,6 +18,8 @@ ROWS_PER_CALL = 20_000
 TAIL_END = 11.0
 TRUSTED = 1e-25
 """A draw that gives any answer a smaller probability than this is recomputed in float64."""
+HEAVY_WEIGHTS = 2e4
+"""Weights multiply rounding errors too. Past this root sum of squares, every draw is done in float64."""
 
 # The 32nd root of the normal tail is so smooth that a short polynomial keeps its relative accuracy.
 _ROOT = np.polynomial.Chebyshev.interpolate(lambda z: special.ndtr(-z) ** (1 / 32), 10, [0, TAIL_END])
@@ -38,7 +40,8 @@ def log_likelihoods(data: Responses, slopes: np.ndarray, cuts: np.ndarray) -> np
         x, chances, weights = data.whitened[rows], data.chances[rows], data.weights[rows]
         _accumulate(x, chances, weights, parameters, data.link == "logit", rows_per_log, total, smallest)
     if not multiply:
-        for draw in np.flatnonzero(smallest[:draws] < TRUSTED):
+        doubtful = (smallest[:draws] < TRUSTED) | (data.weights @ data.weights > HEAVY_WEIGHTS**2)
+        for draw in np.flatnonzero(doubtful):
             total[draw] = data.log_likelihood(slopes[:, draw], cuts[:, draw])[0]
     return total[:draws]
 
