@@ -19,6 +19,8 @@ sphinx:
   config:
     nb_render_markdown_format: myst
     nb_merge_streams: true
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
     myst_heading_anchors: 3
     autodoc_member_order: bysource
     autodoc_typehints: none

@@ -35,7 +35,7 @@ def fit(
     missing: Annotated[list[str] | None, _SEVERAL, Parameter(group=_READING)] = None,
     sheet: Annotated[str | None, Parameter(group=_READING)] = None,
     skip_rows: Annotated[int, Parameter(group=_READING)] = 0,
-    decimal: Annotated[str, Parameter(group=_READING)] = ".",
+    decimal: Annotated[str | None, Parameter(group=_READING)] = None,
     encoding: Annotated[str, Parameter(group=_READING)] = "utf-8",
     output: Annotated[Path | None, Parameter(group=_WRITING)] = None,
     report: Annotated[Path | None, Parameter(group=_WRITING)] = None,
@@ -67,7 +67,7 @@ def fit(
         missing: Codes that mean no answer, in every column, such as 99,Refused or -8 -9.
         sheet: The Excel sheet, if not the first.
         skip_rows: How many rows lie above the column names.
-        decimal: A text file's decimal mark.
+        decimal: A text file's decimal mark, where its numbers do not show it.
         encoding: A text file's encoding, such as cp1252.
         output: Write the estimates to this .csv file.
         report: Write a report with plots and checks to this .html file.

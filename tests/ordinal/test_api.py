@@ -187,4 +187,4 @@ def test_handing_over_to_nuts(monkeypatch):
     found = fit(data, method="bayes")
     assert found.method == "nuts" and "failed its diagnostics" in found.notes[0]
     monkeypatch.setattr(engines, "MAX_IMPORTANCE_PARAMETERS", 3)
-    assert "4 parameters are too many" in fit(data, method="bayes").notes[0]
+    assert "parameters are too many" in fit(data, method="bayes").notes[0]

@@ -115,3 +115,12 @@ def test_a_seed_fixes_the_result():
     data, prior = simulated(0), PaperPrior("cauchy", ANCHORS)
     first, again, other = (fit_slopes(data, prior, seed).summary()["upper"] for seed in (0, 0, 1))
     assert first == again != other
+
+
+@pytest.mark.parametrize("seed", [2, 3, 5])
+def test_a_prior_far_from_the_data_wins_where_it_should(seed):
+    """At the likelihood's peak the intercept would be 33 prior deviations out, which costs over 500 in
+    log density. Blaming every answer on the device costs far less."""
+    data = simulated(seed, n=200, slopes=(5.8,), cuts=(-0.6, 4.4))
+    drawn = posterior.sample(data, PaperPrior("normal", (103.7, 106.2)), np.random.default_rng(seed))
+    assert drawn.summary()["upper"][0] < 50

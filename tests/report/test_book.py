@@ -164,7 +164,7 @@ FAULTS = r"""() => {
   for (const table of article.querySelectorAll("table")) {
     const box = table.parentElement, wide = table.getBoundingClientRect().width > box.clientWidth + 1;
     if (wide && getComputedStyle(box).overflowX !== "auto") faults.push("a cut-off table");
-    if (wide && innerWidth > 1000 && box.matches(".rr-scroll")) faults.push("a results table too wide for a laptop");
+    if (wide && innerWidth > 1000 && box.matches(".rr-scroll")) faults.push("too wide for a laptop");
   }
   return faults;
 }"""

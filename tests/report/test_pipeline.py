@@ -77,7 +77,8 @@ def test_the_nuts_route_makes_a_row_of_table_2(tmp_path, results_cache):
 
 
 def test_students_get_exercises_without_solutions(tmp_path):
-    exercise = "\n```{exercise}\n:label: a\nThe question.\n```\n\n```{solution-start} a\n:class: dropdown\n```\nThe answer."
+    exercise = "\n```{exercise}\n:label: a\nThe question.\n```\n\n"
+    exercise += "```{solution-start} a\n:class: dropdown\n```\nThe answer."
     body = (
         code("kept = 1") + exercise + code("hidden = 2") + "More answer.\n```{solution-end}\n```\nAfterwards."
     )

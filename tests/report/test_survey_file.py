@@ -38,6 +38,8 @@ def test_formats(tmp_path, name, write):
         (TEXT.encode("cp1252"), {"encoding": "cp1252"}),
         (TABLE.to_csv(index=False, sep="\t").encode("utf-16"), {"encoding": "utf-16"}),
         (TABLE.to_csv(index=False, sep=";", decimal=",").encode(), {"decimal": ","}),
+        (TABLE.to_csv(index=False, sep=";", decimal=",").encode(), {}),
+        (f'Wave 2\n"Staff, 2024",,\n\n{TEXT}'.encode(), {}),
         (TEXT.replace("y,x,g", "A title\n y , x ,g").encode(), {"skip_rows": 1}),
         (TABLE.fillna(-99).to_csv(index=False).encode(), {"missing": ["-99"]}),
     ],
@@ -66,7 +68,7 @@ def test_value_labels_keep_the_order_of_their_codes(tmp_path):
     [
         ("a.csv", b"y,x\n1,2\n1,2,3\n", "row 3 has 3 cells"),
         ("a.csv", b"y,x,z\n1,2\n", "row 2 has 2 cells"),
-        ("a.csv", b"Title,,\ny,x,z\n1,2,3\n", "skip_rows"),
+        ("a.csv", b"Staff, 2024\ny,x,z\n1,2,3\n", "skip_rows"),
         ("a.csv", TEXT.encode("cp1252"), "give its encoding"),
         ("a.csv", b"y,x\n", "no rows"),
         ("a.csv", b"", "no rows"),
@@ -77,3 +79,14 @@ def test_refusals(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(ValueError, match=message):
         read_survey(tmp_path / name)
+
+
+def test_a_header_in_capitals_and_empty_rows_give_the_clean_files_fit(tmp_path):
+    rows = [f"{k % 3},{k % 7}" for k in range(40)]
+    (tmp_path / "clean.csv").write_text("\n".join(["y,x", *rows]))
+    (tmp_path / "saved.csv").write_text("\n".join(["Y,X", *rows[:9], "", ",", *rows[9:]]))
+    printed = []
+    for name in ("clean.csv", "saved.csv"):
+        settings = SurveySettings(file=tmp_path / name, formula="y ~ I(x / 2)", device="direct", method="ml")
+        printed.append(repr(settings.fit(settings.read())))
+    assert printed[0] == printed[1]

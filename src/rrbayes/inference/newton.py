@@ -13,6 +13,8 @@ type Derivatives = tuple[float, np.ndarray, np.ndarray]
 type Objective = Callable[[np.ndarray], Derivatives]
 
 MAX_STEPS = 200
+ROUNDING = 3e-13
+"""The relative error of a sum over a million rows. No smaller gain can be confirmed."""
 
 
 class Peak(NamedTuple):
@@ -36,8 +38,9 @@ def maximize(
         curvatures = np.abs(eigenvalues) + 1e-14
         step = axes @ (gradient @ axes / curvatures)
         gain = gradient @ step
-        if gain < tolerance or np.abs(point).max() > reach:
-            return Peak(point, value, curvatures, axes, bool(gain < tolerance))
+        converged = bool(gain < max(tolerance, ROUNDING * abs(value)))
+        if converged or np.abs(point).max() > reach:
+            return Peak(point, value, curvatures, axes, converged)
         step *= min(1.0, np.sqrt((4 + point @ point) / (step @ step)))
         for _ in range(40):
             trial = objective(point + step)

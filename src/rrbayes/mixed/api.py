@@ -1,10 +1,12 @@
 """Fit a logistic regression with one random intercept."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from rrbayes.inference import handover
 from rrbayes.inference.columns import cell, numbers
 from rrbayes.inference.design import Design, build_design
 from rrbayes.inference.estimates import Maximum, Posterior
@@ -76,8 +78,13 @@ def fit_mixed_logit(
         estimates = ml.maximum(groups)
         notes += maximum_notes(estimates, terms)
     else:
-        estimates, method, handover = _sample(groups, prior, method, centred, rng)
-        notes += handover + posterior_notes(estimates, terms, prior, groups)
+        fast, nuts = (
+            partial(posterior.sample, groups, prior, rng),
+            partial(_nuts, groups, prior, centred, rng),
+        )
+        too_wide = groups.coefficients > MAX_IMPORTANCE_PARAMETERS
+        estimates, method, handed = handover.sample(method, fast, nuts, too_wide)
+        notes += handed + posterior_notes(estimates, terms, prior, groups)
     return MixedFit(
         title=f"Random-intercept logit: {formula}, by {group}",
         method=method,
@@ -164,24 +171,6 @@ def _spans_groups(x: np.ndarray, codes: np.ndarray) -> bool:
     """Whether projecting on the columns of x leaves every group's indicator its full length."""
     sums = pd.DataFrame(np.linalg.qr(x).Q).groupby(codes).sum().to_numpy()
     return bool(((sums**2).sum(axis=1) > (1 - 1e-8) * np.bincount(codes)).all())
-
-
-def _sample(
-    data: Groups, prior: MixedPrior, method: str, centred: bool | None, rng: np.random.Generator
-) -> tuple[Posterior, str, list[str]]:
-    """The posterior, the method that gave it, and a note if that is not the method asked for."""
-    if method == "nuts":
-        return _nuts(data, prior, centred, rng), method, []
-    if data.coefficients > MAX_IMPORTANCE_PARAMETERS:
-        note = f"NUTS was used, as {data.coefficients} fixed effects are too many for importance sampling."
-        return _nuts(data, prior, centred, rng), "nuts", [note]
-    fast = posterior.sample(data, prior, rng)
-    if fast.diagnostics["failed"]:
-        slow = _nuts(data, prior, centred, rng)
-        better = slow.diagnostics["r_hat"] < 1.05 and slow.diagnostics["ess"] > fast.diagnostics["ess"]
-        if better or not slow.diagnostics["failed"]:
-            return slow, "nuts", ["NUTS was used, as importance sampling failed its diagnostics."]
-    return fast, method, []
 
 
 def _nuts(data: Groups, prior: MixedPrior, centred: bool | None, rng: np.random.Generator) -> Posterior:

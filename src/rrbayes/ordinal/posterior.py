@@ -12,7 +12,7 @@ import numpy as np
 
 from rrbayes.inference import importance, newton
 from rrbayes.inference.estimates import Posterior
-from rrbayes.inference.mixture import Mixture
+from rrbayes.inference.mixture import Mixture, fit_mixture
 from rrbayes.ordinal import kernel, ml, scales, search
 from rrbayes.ordinal.likelihood import NOISE_SD, Responses
 from rrbayes.ordinal.priors import PaperPrior, Prior
@@ -22,6 +22,9 @@ FUNNEL_END = 30_000.0
 FUNNEL_RUNGS = 9
 FUNNEL_DEFICIT = 30.0
 """A funnel whose log likelihood is this far below the peak's holds no mass, for all its volume."""
+CONFLICT = 25.0
+"""A log prior this far below zero at the likelihood's peak may have a mode of its own elsewhere."""
+PRIOR_DRAWS = 8192
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,8 @@ def sample(
     root = newton.jacobian(coordinates, peak.point) @ newton.covariance_root(peak)
     centre = coordinates(peak.point[:, None])[:, 0]
     scouts = _funnel(target, centre, root, peak.value)
+    if rival := _near_prior(target, centre, rng):
+        scouts = rival if scouts is None else scouts.joined(rival, 0.5)
     drawn = importance.sample(target, centre, root, rng, watched, rounds, scouts)
     moments = finite_moments(data, prior)
     return Posterior(drawn.values, drawn.weights, moments, drawn.diagnostics, watched, drawn.statistics)
@@ -114,6 +119,30 @@ def _funnel(target: Target, centre: np.ndarray, root: np.ndarray, peak: float) -
     widths[:, p] = prior.normal_sd(categories) / lengths
     widths[:, p + 1 :] = 0.45 * np.sqrt(categories - 2)
     return Mixture(np.ones(FUNNEL_RUNGS), centres, widths[:, :, None] * np.eye(len(centre)))
+
+
+def _near_prior(target: Target, centre: np.ndarray, rng: np.random.Generator) -> Mixture | None:
+    """A scout among the best of many draws from the paper's prior, or None if prior and data agree.
+
+    The likelihood has a floor. So a prior that is far from the data, as with anchors near 100, can win
+    outright, and blame every answer on the device.
+    """
+    prior, data = target.prior, target.data
+    if not isinstance(prior, PaperPrior):
+        return None
+    p, categories = data.covariates, data.categories
+    at_peak = scales.from_whitened(*target.parameters(centre[:, None])[:2], data.basis)
+    if prior.log_density(scales.to_reported(at_peak, p, prior.anchors), data)[0] > -CONFLICT:
+        return None
+    coefficients = prior.normal_sd(categories) * rng.standard_normal((p + 1, PRIOR_DRAWS))
+    cuts = np.sort(rng.uniform(*prior.anchors, (categories - 1, PRIOR_DRAWS)), axis=0)
+    cuts[0], cuts[-1] = prior.anchors
+    cuts -= prior.intercept_mean(categories) + coefficients[0]
+    sigma = rng.uniform(*prior.sigma_range(categories), PRIOR_DRAWS)
+    points = target.coordinates(coefficients[1:] / sigma, cuts / sigma)
+    with np.errstate(all="ignore"):
+        best = np.argsort(-np.nan_to_num(target(points)[0], nan=-np.inf))[: PRIOR_DRAWS // 16]
+    return fit_mixture(points.take(best, axis=1), 1, rng)
 
 
 def finite_moments(data: Responses, prior: Prior) -> np.ndarray:

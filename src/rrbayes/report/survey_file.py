@@ -15,6 +15,7 @@ from rrbayes.inference.columns import label_key
 MAX_BYTES = 2_000_000_000
 MISSING = ["", ".", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]
 """Unlike pandas' list this lacks "None", which is an answer in many surveys."""
+SEPARATORS = ",;\t|"
 FORMATS = {
     "text": (".csv", ".tsv", ".txt", ".tab"),
     "Excel": (".xlsx", ".xlsm", ".xls", ".ods"),
@@ -29,7 +30,7 @@ def read_survey(
     *,
     sheet: str | None = None,
     skip_rows: int = 0,
-    decimal: str = ".",
+    decimal: str | None = None,
     encoding: str = "utf-8",
     missing: Iterable[Any] = (),
 ) -> pd.DataFrame:
@@ -38,14 +39,14 @@ def read_survey(
     Args:
         path: Its ending tells the format.
         sheet: The Excel sheet, if not the first.
-        skip_rows: How many rows lie above the column names, in a text or Excel file.
-        decimal: The decimal mark of a text file: "." or ",".
+        skip_rows: Rows to pass over in a text or Excel file. Titles of one cell need no skipping.
+        decimal: The decimal mark of a text file, "." or ",", where its numbers do not show it.
         encoding: The encoding of a text file, such as "cp1252" or "utf-16".
         missing: Codes that mean no answer, in every column, such as [-99, "Refused"].
     """
     path = Path(path)
     kind = _format_of(path)
-    if decimal not in (".", ",") or skip_rows < 0:
+    if decimal not in (".", ",", None) or skip_rows < 0:
         raise ValueError(
             f"decimal must be '.' or ',' and skip_rows 0 or more, not {decimal!r} and {skip_rows}."
         )
@@ -65,8 +66,7 @@ def read_survey(
     except Exception as error:  # each reader has its own errors for a damaged file
         raise ValueError(f"Cannot read {path} as {kind}: {' '.join(str(error).split())}") from error
     table.columns = [unicodedata.normalize("NFC", " ".join(str(name).split())) for name in table.columns]
-    if table.shape[1] > 2 and (table.columns != "").sum() < 2:
-        raise ValueError(f"{path} starts with a title, not with column names: set skip_rows to pass over it.")
+    table = table.dropna(how="all")  # an empty row is layout, not a respondent
     if table.empty:
         raise ValueError(f"{path} has no rows of data under its column names.")
     codes = {label_key(code) for code in ([missing] if isinstance(missing, str | int | float) else missing)}
@@ -89,15 +89,15 @@ def _format_of(path: Path) -> str:
     raise ValueError(f"Cannot tell the format of {path}: its name must end in one of {known}.")
 
 
-def _read_text(path: Path, skip_rows: int, decimal: str, encoding: str) -> pd.DataFrame:
+def _read_text(path: Path, skip_rows: int, decimal: str | None, encoding: str) -> pd.DataFrame:
     # Arrow refuses a row with too few or too many cells, where pandas would shift its values.
     from pyarrow import csv
 
     text = path.read_text(encoding).removeprefix("\ufeff")
     *above, text = text.split("\n", skip_rows)
-    start = re.split(r"[^\s,;|]", text, maxsplit=1)[0].rfind("\n") + 1
+    start = _header_start(text)
     first_row, text = len(above) + text.count("\n", 0, start) + 2, text[start:].rstrip("\n") + "\n"
-    header = re.sub(r'"[^"]*"', "", text[:100_000]).partition("\n")[0]
+    delimiter = max(SEPARATORS, key=_masked(text).partition("\n")[0].count)
     ragged = []
 
     def on_ragged(row: Any) -> str:
@@ -110,23 +110,46 @@ def _read_text(path: Path, skip_rows: int, decimal: str, encoding: str) -> pd.Da
             io.BytesIO(text.encode()),
             csv.ReadOptions(use_threads=False),
             csv.ParseOptions(
-                delimiter=max(",;\t|", key=header.count),
+                delimiter=delimiter,
                 newlines_in_values=True,
                 ignore_empty_lines=False,
                 invalid_row_handler=on_ragged,
             ),
-            csv.ConvertOptions(null_values=MISSING, strings_can_be_null=True, decimal_point=decimal),
+            csv.ConvertOptions(
+                null_values=MISSING,
+                strings_can_be_null=True,
+                decimal_point=decimal or _decimal_mark(text, delimiter),
+            ),
         ).to_pandas(date_as_object=False)
     except ValueError:
         if not ragged:
             raise
         raise ValueError(
             f"row {ragged[0].number + first_row - 2} has {ragged[0].actual_columns} cells, but the header "
-            "has "
-            f"{ragged[0].expected_columns}. Mend that row, or set skip_rows if a title lies above the "
+            f"has {ragged[0].expected_columns}. Mend that row, or set skip_rows if a title lies above the "
             "column names."
         ) from None
     return table.set_axis(pd.RangeIndex(first_row, first_row + len(table)))
+
+
+def _masked(text: str) -> str:
+    """The start of a file, with quoted text blanked so that its separators do not count."""
+    return re.sub(r'"[^"]*"', lambda quoted: "_" * len(quoted[0]), text[:100_000])
+
+
+def _header_start(text: str) -> int:
+    """The column names are in the first row that fills a cell beyond its first; above are titles."""
+    head = _masked(text)
+    found = re.search(rf"[{SEPARATORS}] *[^\s{SEPARATORS}]", head) or re.search(r"\S", head)
+    return head.rfind("\n", 0, found.start()) + 1 if found else 0
+
+
+def _decimal_mark(text: str, delimiter: str) -> str:
+    """A comma only where it can be nothing else: 0,25 is a decimal, but 1,250 could be a thousand."""
+    cells = rf"(?:^|{re.escape(delimiter)})-?(?:{{}})(?:$|{re.escape(delimiter)})"
+    commas = re.search(cells.format(r"0,\d+|\d+,(?:\d\d?|\d{4,})"), _masked(text), re.MULTILINE)
+    points = re.search(cells.format(r"\d*\.\d+"), _masked(text), re.MULTILINE)
+    return "," if delimiter != "," and commas and not points else "."
 
 
 def _read_excel(path: Path, sheet: str | None, skip_rows: int) -> pd.DataFrame:
@@ -141,7 +164,10 @@ def _read_excel(path: Path, sheet: str | None, skip_rows: int) -> pd.DataFrame:
         if sheet is None and len(book.sheet_names) > 1 and cells.shape[1] < 2:
             raise ValueError(f"its first sheet holds no table. Set sheet to one of {book.sheet_names}.")
     cells = cells.set_axis(cells.index + 1).iloc[skip_rows:]
-    cells = cells[cells.notna().any(axis=1).cummax()]
+    filled = cells.dropna(axis=1, how="all").notna()
+    cells = cells[
+        (filled.sum(axis=1) >= min(2, filled.shape[1])).cummax()
+    ]  # from the first row past any titles
     if cells.empty:
         return cells
     return cells.iloc[1:].set_axis(cells.iloc[0].fillna("").tolist(), axis=1).infer_objects()

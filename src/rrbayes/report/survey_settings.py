@@ -1,5 +1,6 @@
 """What `rrbayes fit` and the survey notebook are told, and the fit that follows from it."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -37,7 +38,7 @@ class SurveySettings(DeviceSettings):
     seed: int = Field(2024, ge=0)
     sheet: Annotated[str | None, Field(coerce_numbers_to_str=True)] = None
     skip_rows: int = Field(0, ge=0)
-    decimal: Literal[".", ","] = "."
+    decimal: Literal[".", ","] | None = None
     encoding: str = "utf-8"
     missing: Labels = None
 
@@ -46,7 +47,18 @@ class SurveySettings(DeviceSettings):
             return self._example()
         self.kind()  # a lacking device is reported before a large file is read
         options = self.model_dump(include={"sheet", "skip_rows", "decimal", "encoding"})
-        return read_survey(self.file.expanduser(), missing=self.missing or (), **options)
+        return self._spelt_as_given(
+            read_survey(self.file.expanduser(), missing=self.missing or (), **options)
+        )
+
+    def _spelt_as_given(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Rename each column that matches a name in the formula, and alone does so, but for its case."""
+        words = re.findall(r"`([^`]+)`|([\w.]+)(?![\w.(])", self.formula or "")
+        for name in {quoted or bare for quoted, bare in words} | {self.weights or ""}:
+            matches = [column for column in table.columns if column.casefold() == name.casefold()]
+            if len(matches) == 1 and not any(matches[0] in word for word in words):
+                table = table.rename(columns={matches[0]: name})
+        return table
 
     def fit(self, data: pd.DataFrame) -> OrdinalFit:
         if self.file is not None and self.formula is None:

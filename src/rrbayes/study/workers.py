@@ -55,7 +55,8 @@ def _on_cluster[Job, Result](
     import distributed
 
     with distributed.Client(address, timeout=CONNECT_TIMEOUT, set_as_default=False) as client:
-        waiting, running = iter(jobs), {}
+        waiting = iter(jobs)
+        running: dict[distributed.Future, Job] = {}
         # A bounded window keeps finished blocks from piling up in the workers' memory.
         while True:
             window = BLOCKS_PER_THREAD * max(1, sum(client.nthreads().values()))
