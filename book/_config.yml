@@ -8,7 +8,6 @@ parse:
   myst_enable_extensions: [colon_fence, deflist, dollarmath]
 html:
   home_page_in_navbar: true
-  use_multitoc_numbering: false  # it would make Sphinx read on one core
 sphinx:
   recursive_update: true
   extra_extensions:

@@ -4,6 +4,7 @@ import pyreadstat
 import pytest
 
 from rrbayes import read_survey
+from rrbayes.report.survey_settings import SurveySettings
 
 TABLE = pd.DataFrame({"y": [1.0, 2.0, np.nan], "x": [0.5, -1.25, 3.0], "g": ["None", "Süd", "a, b"]})
 TEXT = TABLE.to_csv(index=False, lineterminator="\n")

@@ -14,7 +14,7 @@ type Objective = Callable[[np.ndarray], Derivatives]
 
 MAX_STEPS = 200
 ROUNDING = 3e-13
-"""The relative error of a sum over a million rows. No smaller gain can be confirmed."""
+"""The relative error of a sum over a million rows."""
 
 
 class Peak(NamedTuple):
@@ -38,10 +38,11 @@ def maximize(
         curvatures = np.abs(eigenvalues) + 1e-14
         step = axes @ (gradient @ axes / curvatures)
         gain = gradient @ step
-        converged = bool(gain < max(tolerance, ROUNDING * abs(value)))
-        if converged or np.abs(point).max() > reach:
-            return Peak(point, value, curvatures, axes, converged)
+        if gain < tolerance or np.abs(point).max() > reach:
+            return Peak(point, value, curvatures, axes, bool(gain < tolerance))
         step *= min(1.0, np.sqrt((4 + point @ point) / (step @ step)))
+        if gain < ROUNDING * abs(value):  # too small to confirm, so this last step is taken on trust
+            return Peak(point + step, value, curvatures, axes, True)
         for _ in range(40):
             trial = objective(point + step)
             if trial[0] > value:

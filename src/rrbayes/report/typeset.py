@@ -3,7 +3,6 @@
 import json
 from pathlib import Path
 
-import joblib
 from jupyter_book.sphinx import build_sphinx
 
 from rrbayes.study.files import write_atomically, write_if_changed
@@ -35,7 +34,6 @@ def typeset(files: dict[str, bytes], out: Path) -> None:
         warningiserror=True,
         keep_going=True,
         quiet=True,
-        jobs=joblib.cpu_count(),
     )
     if isinstance(outcome, KeyboardInterrupt):
         raise outcome
