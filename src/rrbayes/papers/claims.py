@@ -81,7 +81,8 @@ def ordinal_findings(run: Run) -> dict[str, Finding]:
     return {
         "coverage": Finding(
             "In large samples the credible intervals reach their nominal 95%.",
-            f"Coverage is {coverage:.3f} over the four large samples, under the normal prior.",
+            f"Coverage is {coverage:.3f} over the four large samples, under the normal prior. "
+            f"We count anything within {COVERAGE_MARGIN} of {LEVEL} as reaching it.",
             negligible(coverage.minus(LEVEL), COVERAGE_MARGIN),
             "ordinal/tables.md",
         ),
@@ -109,8 +110,8 @@ def ordinal_findings(run: Run) -> dict[str, Finding]:
         "laplace": Finding(
             "The double exponential (Laplace) prior is best.",
             f"On the same data sets its MSE is clearly below the normal prior's in {signs.count(1)} of "
-            f"{len(signs)} scenarios, and clearly above in {signs.count(-1)}. Its advantage runs from "
-            f"{min(against_normal):.2f} to {max(against_normal):.3f}.",
+            f"{len(signs)} scenarios, and clearly above in {signs.count(-1)}. The normal prior's MSE "
+            f"less its own runs from {min(against_normal):.2f} to {max(against_normal):.3f}.",
             directional(against_normal),
             "findings/claims.md",
         ),
@@ -156,7 +157,8 @@ def mixed_findings(run: Run) -> dict[str, Finding]:
         ),
         "slope": Finding(
             "Skewed random effects leave the slope alone.",
-            f"Over the six designs, they move the ML slope by {slope_shift:.3f}.",
+            f"Over the six designs, they move the ML slope by {slope_shift:.3f}. "
+            f"We count less than {SLOPE_MARGIN} as no effect.",
             negligible(slope_shift, SLOPE_MARGIN),
             "mixed/tables.md",
         ),

@@ -9,8 +9,8 @@ from rrbayes.papers import ordinal as first_paper
 from rrbayes.study import mixed, ordinal, performance
 from rrbayes.study.run import Run
 
-REPLICATES = 300
-COVARIATE_SAMPLES = 5
+REPLICATES = 500
+COVARIATE_SAMPLES = 10
 PRINTED_THRESHOLDS = (2.6, 5.0, 6.7)
 """What Table 1 prints for p = 2 and J = 3."""
 
