@@ -61,13 +61,14 @@ class Maximum:
     parameters: int
     diagnostics: dict[str, float]
     watched: slice | list[int] = field(default_factory=lambda: slice(None))
+    ends_in_sigma: bool = False
+    """The last term is a standard deviation, so its Wald interval stops at zero."""
 
     def summary(self) -> dict[str, np.ndarray]:
-        estimate = np.where(self.finite, self.point, np.nan)[self.watched]
-        sd = np.where(self.finite, np.linalg.norm(self.root, axis=1), np.nan)[self.watched]
-        return {
-            "estimate": estimate,
-            "sd": sd,
-            "lower": estimate - WALD_MULTIPLE * sd,
-            "upper": estimate + WALD_MULTIPLE * sd,
-        }
+        estimate = np.where(self.finite, self.point, np.nan)
+        sd = np.where(self.finite, np.linalg.norm(self.root, axis=1), np.nan)
+        lower, upper = estimate - WALD_MULTIPLE * sd, estimate + WALD_MULTIPLE * sd
+        if self.ends_in_sigma:
+            lower[-1] = np.maximum(lower[-1], 0)
+        columns = {"estimate": estimate, "sd": sd, "lower": lower, "upper": upper}
+        return {name: column[self.watched] for name, column in columns.items()}

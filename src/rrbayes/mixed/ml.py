@@ -16,14 +16,6 @@ HERMITE_REACH = 10.0
 RUNAWAY_SIGMA = 200.0
 
 
-class MixedMaximum(Maximum):
-    def summary(self) -> dict[str, np.ndarray]:
-        """Sigma's Wald interval stops at zero."""
-        summary = super().summary()
-        floors = np.append(np.full(len(self.point) - 1, -np.inf), 0)
-        return summary | {"lower": np.maximum(summary["lower"], floors[self.watched])}
-
-
 def maximum(data: Groups, watched: slice = slice(None)) -> Maximum:
     p = data.coefficients
     without_groups = partial(_at_zero_variance, data)
@@ -46,7 +38,8 @@ def maximum(data: Groups, watched: slice = slice(None)) -> Maximum:
         root = np.column_stack([root, np.zeros(p + 1)])
         root[p, -1] = curvature**-0.5 if curvature > 1e-4 else np.nan
     diagnostics: dict[str, float] = {"failed": not finite.all(), "zero_variance": bool(at_zero and finite[p])}
-    return MixedMaximum(point, root, finite, peak.value + data.constant, p + 1, diagnostics, watched)
+    value = peak.value + data.constant
+    return Maximum(point, root, finite, value, p + 1, diagnostics, watched, ends_in_sigma=True)
 
 
 def _at_zero_variance(data: Groups, coefficients: np.ndarray) -> newton.Derivatives:

@@ -50,7 +50,10 @@ def maximum(data: Responses, anchors: scales.Anchors | None = None) -> Maximum:
         "tied_cuts": bool(tied.any()),
     }
     root = jacobian @ newton.covariance_root(peak, flat)
-    return Maximum(point[:, 0], root, finite, peak.value, len(peak.point), diagnostics)
+    size = len(peak.point)
+    return Maximum(
+        point[:, 0], root, finite, peak.value, size, diagnostics, ends_in_sigma=anchors is not None
+    )
 
 
 def step_log_likelihood(data: Responses, direction: np.ndarray) -> float:

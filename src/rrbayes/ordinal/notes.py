@@ -51,8 +51,7 @@ def on_maximum(maximum: Maximum, terms: list[str]) -> list[str]:
     if not maximum.finite.all():
         notes.append(
             f"No finite estimate exists for {', '.join(compress(terms, ~maximum.finite))}: "
-            "the likelihood keeps "
-            "rising, because of separation or a true category that seems empty. "
+            "the likelihood keeps rising, because of separation or a true category that seems empty. "
             "Method 'bayes' gives intervals."
         )
     if maximum.diagnostics["better_boundary"]:

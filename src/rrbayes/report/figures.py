@@ -12,6 +12,7 @@ from rrbayes.report import show
 from rrbayes.report.labels import label
 from rrbayes.study.performance import Estimate
 
+SMALLEST_DRAWN = 0.01
 VERDICT_STYLE = {
     "reproduced": (show.PALETTE[0], "o"),
     "inconclusive": (show.PALETTE[7], "s"),
@@ -38,7 +39,7 @@ def against_published(cells: pd.DataFrame, ax: Axes, what: str, log: bool = True
             )
     values = cells[["published", "replicated"]].stack()
     ax.plot(*[[values.min(), values.max()]] * 2, c="0.6", lw=0.8, zorder=0)
-    if log and values.min() > 0:
+    if log and 0 < values.min() < values.max() / 4:
         ax.set(xscale="log", yscale="log", ylim=(values.min() / 1.4, values.max() * 1.4))
         plain_log_ticks(ax.xaxis, ax.yaxis, wide=values.max() > 100 * values.min())
     ax.set(xlabel=f"Published {what}", ylabel=f"Replicated {what}")
@@ -103,18 +104,21 @@ def experiment(
 
 
 def log_estimates(fits: pd.DataFrame, ax: Axes, what: str) -> None:
-    """Each estimator's estimates on a log axis. Those that are not positive are counted in the legend."""
+    """Each estimator's estimates on a log axis. Those that it cannot hold are counted in the legend."""
+    largest = np.nanmax([1, fits["estimate"].max()])
+    edges = np.linspace(np.log10(SMALLEST_DRAWN), np.log10(largest), 36)
+    ax.set_xscale("log")
     for name, part in fits.groupby("estimator", sort=False):
-        positive = part["estimate"][part["estimate"] > 0]
-        left_out = f" ({len(part) - len(positive)} not shown)" if len(positive) < len(part) else ""
+        drawn = part["estimate"][part["estimate"] >= SMALLEST_DRAWN]
+        left_out = f" ({len(part) - len(drawn)} not shown)" if len(drawn) < len(part) else ""
         style = {"color": show.COLOURS[str(name)], "label": f"{label(name)}{left_out}"}
-        sns.histplot(x=positive, bins=30, log_scale=True, element="step", alpha=0.25, ax=ax, **style)
+        sns.histplot(x=drawn, bins=edges, element="step", alpha=0.25, ax=ax, **style)
     if (truth := fits["truth"].iloc[0]) > 0:
         ax.axvline(truth, c="0.2", ls="--", lw=1)
     ax.set(xlabel=f"Estimated {what}", ylabel="Data sets")
+    plain_log_ticks(ax.xaxis, wide=True)
     if ax.get_legend_handles_labels()[0]:
-        ax.legend(fontsize="small", loc="upper left")
-    ax.margins(y=0.35)
+        ax.legend(fontsize="small", loc="lower left", bbox_to_anchor=(0, 1))
 
 
 def plain_log_ticks(*axes: "plt.Axis", wide: bool) -> None:

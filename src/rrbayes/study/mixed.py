@@ -106,8 +106,8 @@ def _describe_one(scenario: Scenario, index: int) -> list[dict[str, Any]]:
 def _fit_one(scenario: Scenario, estimator: Estimator, index: int) -> list[dict[str, Any]]:
     data, watched = scenario.grouped(index), slice(1, 3)
     if estimator.method == "ml":
-        maximum = ml.maximum(data)
-        maximum.watched, maximum.finite = watched, maximum.finite & maximum.finite.all()
+        maximum = ml.maximum(data, watched)
+        maximum.finite &= maximum.finite.all()  # a separated data set is left out whole
         columns, diagnostics = performance.columns(maximum), maximum.diagnostics
     else:
         sample: Any = posterior.sample
@@ -117,7 +117,7 @@ def _fit_one(scenario: Scenario, estimator: Estimator, index: int) -> list[dict[
         drawn = sample(data, prior, scenario.generator(index, "fit"), watched)
         columns, diagnostics = performance.columns(drawn, "mean"), drawn.diagnostics
     # The paper squares its estimate of sigma, rather than averaging sigma squared.
-    columns = {name: np.array([slope, np.maximum(sigma, 0) ** 2]) for name, (slope, sigma) in columns.items()}
+    columns = {name: np.array([slope, sigma**2]) for name, (slope, sigma) in columns.items()}
     columns["sd"][1] = np.nan
     return performance.rows(
         dict(zip(TERMS, (scenario.slope, scenario.sigma**2), strict=True)), columns, diagnostics
