@@ -31,9 +31,10 @@ def build(out):
 
 def interrupt(out, ready, signal_number, meanwhile=lambda: None):
     """Signal a build once `ready`, and return the processes that it leaves running."""
-    with subprocess.Popen(
-        command(out), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
-    ) as process:
+    options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    # Tests run in a shell's background inherit a deafness to Ctrl-C.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command(out), **options) as process:
         deadline = time.monotonic() + 600
         while not ready():
             assert process.poll() is None, process.stderr.read()

@@ -46,7 +46,7 @@ def test_run_prints_the_result_and_writes_nothing_of_the_books(tmp_path):
         "rrbayes", "run", "ordinal/fit", *(f"{k}={v}" for k, v in given.items()), "--out", tmp_path / "out"
     )
     fits = ordinal.fit(*parameters.split(given, ordinal.Scenario, ordinal.Estimator))
-    assert f"{fits[fits.term == 'x1'].estimate.mean():.2f} ±" in done.stdout
+    assert f"{fits[fits.term == 'x1'].estimate.mean():.3f} ±" in done.stdout
     assert "Reduced run: 5 replicates" in done.stdout
     assert Path(done.stdout.split("HTML:")[1].strip()).stat().st_size > 10_000
     assert {path.name for path in (tmp_path / "out").iterdir()} == {"cache", "runs"}

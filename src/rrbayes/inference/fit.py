@@ -98,7 +98,8 @@ class Fit:
         facts = "<br>".join(f"<b>{name}:</b> {html.escape(value)}" for name, value in self.facts().items())
         notes = "".join(f"<p><b>Note:</b> {html.escape(note)}</p>" for note in self.notes)
         return (
-            f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{html.escape(self.title)}</b><br>{facts}</p>'
+            '<div class="tex2jax_ignore mathjax_ignore" style="overflow-x:auto">'
+            f"<p><b>{html.escape(self.title)}</b><br>{facts}</p>"
             f"{as_html(self._shown())}{notes}</div>"
         )
 
