@@ -24,7 +24,7 @@ def run(quick):
         Scenario().dataset(0).to_csv(Path(folder, "survey.csv"), index=False)
         rows = [
             {
-                "Command": f"rrbayes {arguments}",
+                "Command": f"`rrbayes {arguments}`",
                 "Time (s)": figure(statistics.median(_seconds(arguments, folder) for _ in range(repeats))),
             }
             for arguments, repeats in (("--help", 5), (FIT, 1 if quick else 3), (study, 1))

@@ -26,6 +26,8 @@ _DIAGNOSTICS = {
 
 @dataclass(repr=False, eq=False)
 class Fit:
+    """What every fit offers. Print one to see its estimates, diagnostics and notes."""
+
     title: str
     method: str
     terms: list[str]
@@ -49,10 +51,12 @@ class Fit:
 
     @property
     def log_likelihood(self) -> float:
+        """At the maximum. Only for method "ml"."""
         return self._maximum("log_likelihood").log_likelihood
 
     @property
     def aic(self) -> float:
+        """Akaike's information criterion. Only for method "ml"."""
         maximum = self._maximum("aic")
         return 2 * (maximum.parameters - maximum.log_likelihood)
 

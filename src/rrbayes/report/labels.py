@@ -27,6 +27,8 @@ LABELS = {
     "median_mse": "MSE of median",
     "mcse": "MCSE",
     "extra_effort": "extra effort",
+    "n_needed": "n needed",
+    "interval_length": "interval length",
     "far_tail": "far tail",
     "better_boundary": "better boundary",
     "zero_variance": "zero variance",

@@ -83,7 +83,7 @@ def rich_table(
     """Show one table from three forms: plain text for LaTeX and terminals, markup, and data for the CSV."""
     if replicates is not None:
         caption = f"{caption} {replicates_note(replicates)}"
-    indexed = not isinstance(text.index, pd.RangeIndex)
+    indexed = _has_labels(text)
     text = _relabel(text, label)
     html = _relabel(html, lambda name: escape(label(name)))
     html = _index_as_columns(html) if indexed else html
@@ -93,7 +93,7 @@ def rich_table(
     )
     latex = latex.format_index_names(escape="latex").format_index_names(escape="latex", axis=1)
     files = {
-        "CSV": ("csv", data.to_csv(index=not isinstance(data.index, pd.RangeIndex))),
+        "CSV": ("csv", data.to_csv(index=_has_labels(data))),
         "LaTeX": (
             "tex",
             f"% {' '.join(caption.split())}\n"
@@ -110,6 +110,10 @@ def rich_table(
         f'<p class="rr-downloads">Download: {links}</p></figure>'
     )
     display({"text/html": markup, "text/plain": f"{caption}\n{text.to_string(index=indexed)}"}, raw=True)
+
+
+def _has_labels(frame: pd.DataFrame) -> bool:
+    return frame.index.name is not None or not isinstance(frame.index, pd.RangeIndex)
 
 
 def _relabel(frame: pd.DataFrame, rename: Callable[[Any], str]) -> pd.DataFrame:

@@ -20,7 +20,7 @@ class Estimate(NamedTuple):
     mcse: float
 
     def __format__(self, spec: str) -> str:
-        error = format(self.mcse, spec.lstrip("+"))
+        error = "?" if np.isnan(self.mcse) else format(self.mcse, spec.lstrip("+"))
         if self.mcse > 0 and float(error) == 0:  # never claim that there is no error
             error = np.format_float_positional(self.mcse, 1, fractional=False)
         return f"{self.value:{spec}} ± {error}".replace("-", "−")

@@ -30,6 +30,8 @@ FEW = 10
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Plan:
+    """What `plan_survey` returns. Its figures are large-sample ones."""
+
     device: Device
     expected: np.ndarray
     effect: float
