@@ -27,7 +27,7 @@ lint: $(SETUP)
 	"$(BIN)/python" -m mypy
 
 lab: $(SETUP)
-	"$(BIN)/python" -m jupyterlab notebooks
+	"$(BIN)/python" -m jupyterlab --allow-root notebooks
 
 bench: $(SETUP)
 	"$(BIN)/python" tests/benchmarks/run.py $(ONLY)
