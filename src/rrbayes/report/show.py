@@ -22,6 +22,9 @@ PRIOR_COLOURS = dict(
 )
 COLOURS = PRIOR_COLOURS | {"ml": "#444444", "bayes": PALETTE[0]}
 DPI = 110
+TEX_SYMBOLS = str.maketrans(
+    {"±": r"$\pm$", "−": "$-$", "–": "--", "×": r"$\times$", "σ": r"$\sigma$", "†": r"\dag{}"}
+)
 
 
 def start() -> Run:
@@ -88,17 +91,9 @@ def rich_table(
     html = _relabel(html, lambda name: escape(label(name)))
     html = _index_as_columns(html) if indexed else html
     body = html.to_html(escape=False, border=0, index=False, justify="left")
-    latex = (
-        text.style.format(escape="latex").format_index(escape="latex").format_index(escape="latex", axis=1)
-    )
-    latex = latex.format_index_names(escape="latex").format_index_names(escape="latex", axis=1)
     files = {
         "CSV": ("csv", data.to_csv(index=_has_labels(data))),
-        "LaTeX": (
-            "tex",
-            f"% {' '.join(caption.split())}\n"
-            + _plain_tex((latex if indexed else latex.hide()).to_latex(hrules=True)),
-        ),
+        "LaTeX": ("tex", _latex(text, indexed, caption)),
     }
     links = " · ".join(
         f'<a download="{name}.{suffix}" href="{_data_url("text/plain", content.encode())}">{kind}</a>'
@@ -152,8 +147,14 @@ def _in_full(cell: Any) -> Any:
     return f"{cell.value:.6g} ± {cell.mcse:.6g}" if isinstance(cell, Estimate) else cell
 
 
-def _plain_tex(source: str) -> str:
-    return source.translate({ord("±"): r"$\pm$", ord("−"): "$-$", ord("–"): "--", ord("×"): r"$\times$"})
+def _latex(text: pd.DataFrame, indexed: bool, caption: str) -> str:
+    style = text.style.format(escape="latex")
+    for axis in (0, 1):
+        style = style.format_index(escape="latex", axis=axis).format_index_names(escape="latex", axis=axis)
+    tabular = (style if indexed else style.hide()).to_latex(
+        hrules=True, multirow_align="naive", multicol_align="l"
+    )
+    return f"% {' '.join(caption.split())}\n% Needs the booktabs package.\n{tabular.translate(TEX_SYMBOLS)}"
 
 
 def _data_url(kind: str, content: bytes) -> str:
