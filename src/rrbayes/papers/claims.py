@@ -17,6 +17,8 @@ COVERAGE_MARGIN = 0.02
 SLOPE_MARGIN = 0.08
 """Smaller differences than these would change nobody's practice. This one is a tenth of the true slope."""
 POOR_COVERAGE = 0.85
+BAD_BIAS = 1.0
+"""A tenth of the first paper's slope."""
 
 
 class Finding(NamedTuple):
@@ -78,6 +80,7 @@ def ordinal_findings(run: Run) -> dict[str, Finding]:
     ml, bayes = Arm(largest, ordinal.Estimator(method="ml")), Arm(largest, normal)
     mse_ratio = performance.paired(ml.fits(), bayes.fits(), "mse")[1]
     ml_slope = ml.estimates("x1")
+    ml_faults = [ml_slope["bias"].minus(BAD_BIAS), Estimate(POOR_COVERAGE, 0).minus(ml_slope["coverage"])]
     return {
         "coverage": Finding(
             "In large samples the credible intervals reach their nominal 95%.",
@@ -119,7 +122,7 @@ def ordinal_findings(run: Run) -> dict[str, Finding]:
             "Maximum likelihood is badly biased, and its intervals miss, even at n = 525.",
             f"Its first slope averages {ml_slope['mean']:.2f} (truth {largest.slopes[0]:g}), with coverage "
             f"{ml_slope['coverage']:.3f}. Its MSE is {mse_ratio:.2f} times the normal prior's.",
-            directional([Estimate(POOR_COVERAGE, 0).minus(ml_slope["coverage"])]),
+            directional(ml_faults),
             "findings/maximum-likelihood.md",
         ),
     }
