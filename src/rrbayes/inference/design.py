@@ -15,10 +15,7 @@ from formulaic.transforms import TRANSFORMS
 from formulaic.utils.stateful_transforms import stateful_eval
 
 from rrbayes.inference import columns
-from rrbayes.inference.columns import numbers
 from rrbayes.inference.formula import MAX_TERMS, Parsed, parse, require_column
-
-__all__ = ["Design", "build_design", "numbers"]
 
 MAX_ROWS = 5_000_000
 MAX_CELLS = 100_000_000
@@ -51,7 +48,7 @@ class Design:
             elif name in self.formula.as_factors:
                 prepared[name] = np.asarray(columns.same_labels(column, pd.Index(np.unique(fitted))))
             else:
-                values = numbers(column)
+                values = columns.numbers(column)
                 prepared[name] = values.astype(fitted.dtype) if (values % 1 == 0).all() else values
         return pd.DataFrame(prepared, new.index[kept]), kept
 

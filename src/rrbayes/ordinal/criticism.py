@@ -105,7 +105,7 @@ def sensitivity(
     tables = {}
     for name, fit in fits.items():
         table = pd.DataFrame(fit.summary(), terms)[["estimate", "lower", "upper"]]
-        shift = (table["estimate"] - posterior.summary()["estimate"]) / spread
+        shift = (table["estimate"] - own["median"]) / spread
         tables[name] = table.assign(shift=shift, failed=bool(fit.diagnostics["failed"]))
     return pd.concat(tables, names=["prior", "term"])
 

@@ -74,13 +74,12 @@ def execute(tasks: Sequence[Task], environment: dict[str, str], console: Console
     for kernel in kernels:
         idle.put(kernel)
 
-    def run(task: Task) -> Task:
+    def run(task: Task) -> None:
         kernel = idle.get()
         try:
             task.run(kernel)
         finally:
             idle.put(kernel)
-        return task
 
     columns = (TextColumn("Notebooks"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     threads = ThreadPoolExecutor(len(kernels))
