@@ -2,7 +2,7 @@ import ast
 
 from rrbayes.study.files import PACKAGE
 
-LAYERS = {"inference": 0, "ordinal": 1, "mixed": 1, "study": 2, "papers": 3, "report": 4}
+LAYERS = {"inference": 0, "data": 0, "ordinal": 1, "mixed": 1, "study": 2, "papers": 3, "report": 4}
 
 
 def test_imports_go_one_way():

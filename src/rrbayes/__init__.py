@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from rrbayes.data.files import read_survey
     from rrbayes.inference.fit import Fit
     from rrbayes.mixed.api import fit_mixed_logit
     from rrbayes.ordinal.api import fit_ordinal
     from rrbayes.ordinal.device import Device
     from rrbayes.ordinal.fit import OrdinalFit
-    from rrbayes.report.survey_file import read_survey
     from rrbayes.study.planning import plan_survey
 
 __all__ = ["Device", "Fit", "OrdinalFit", "fit_mixed_logit", "fit_ordinal", "plan_survey", "read_survey"]
@@ -22,7 +22,7 @@ _HOMES = {
     "fit_mixed_logit": "mixed.api",
     "fit_ordinal": "ordinal.api",
     "plan_survey": "study.planning",
-    "read_survey": "report.survey_file",
+    "read_survey": "data.files",
 }
 
 

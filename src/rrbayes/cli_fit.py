@@ -28,15 +28,19 @@ def fit(
     ] = None,
     truthful: Annotated[str | None, Parameter(group=_DEVICE)] = None,
     categories: Annotated[int | None, Parameter(group=_DEVICE)] = None,
+    items: Annotated[int | None, Parameter(group=_DEVICE)] = None,
     shares: Annotated[list[str] | None, _SEVERAL, Parameter(group=_DEVICE)] = None,
     p: Annotated[str | None, Parameter(name="--p", group=_DEVICE)] = None,
     prevalence: Annotated[str | None, Parameter(group=_DEVICE)] = None,
     matrix: Annotated[str | None, Parameter(group=_DEVICE)] = None,
     missing: Annotated[list[str] | None, _SEVERAL, Parameter(group=_READING)] = None,
+    not_missing: Annotated[list[str] | None, _SEVERAL, Parameter(group=_READING)] = None,
     sheet: Annotated[str | None, Parameter(group=_READING)] = None,
     skip_rows: Annotated[int, Parameter(group=_READING)] = 0,
+    header_rows: Annotated[int, Parameter(group=_READING)] = 1,
+    separator: Annotated[str | None, Parameter(group=_READING)] = None,
     decimal: Annotated[str | None, Parameter(group=_READING)] = None,
-    encoding: Annotated[str, Parameter(group=_READING)] = "utf-8",
+    encoding: Annotated[str | None, Parameter(group=_READING)] = None,
     output: Annotated[Path | None, Parameter(group=_WRITING)] = None,
     report: Annotated[Path | None, Parameter(group=_WRITING)] = None,
 ) -> None:
@@ -60,15 +64,19 @@ def fit(
         device: How the answers were randomized. Giving --truthful alone means forced.
         truthful: Forced or unrelated: the chance of answering the sensitive question.
         categories: How many answers were possible.
+        items: The outcome adds up so many yes-or-no questions, each randomized alone by the device.
         shares: Forced: the shares among forced answers, summing to 1. Equal unless given.
         p: Warner: the chance of the sensitive statement. Crosswise: the innocuous question's prevalence.
         prevalence: Unrelated: the share of yes to the unrelated question.
         matrix: The chances of the answers, one row per truth, such as "0.8,0.2; 0.1,0.9".
         missing: Codes that mean no answer, in every column, such as 99,Refused or -8 -9.
-        sheet: The Excel sheet, if not the first.
+        not_missing: Labels to keep that would otherwise mean no answer, such as NA.
+        sheet: The Excel sheet, if not the first visible table.
         skip_rows: How many rows lie above the column names.
-        decimal: A text file's decimal mark, where its numbers do not show it.
-        encoding: A text file's encoding, such as cp1252.
+        header_rows: How many rows the header takes, such as 3 from Qualtrics.
+        separator: The character between a text file's cells, or tab, where its rows do not show it.
+        decimal: The decimal mark, where the numbers do not show it.
+        encoding: Such as cp1252, if not UTF-8 or what the file declares.
         output: Write the estimates to this .csv file.
         report: Write a report with plots and checks to this .html file.
     """

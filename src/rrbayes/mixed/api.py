@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rrbayes.data.columns import cell, numbers
+from rrbayes.data.design import Design, build_design
+from rrbayes.data.totals import refuse_totals
 from rrbayes.inference import handover
-from rrbayes.inference.columns import cell, numbers
-from rrbayes.inference.design import Design, build_design
 from rrbayes.inference.estimates import Maximum, Posterior
 from rrbayes.inference.fit import METHODS, check_choice, generator
 from rrbayes.mixed import ml, posterior
@@ -61,6 +62,8 @@ def fit_mixed_logit(
     design = build_design(formula, data, columns)
     successes, attempts = _counts(design, trials)
     notes = list(design.notes)
+    if trials is not None:
+        refuse_totals(data[design.kept], attempts, attempts > 0)
     if not attempts.all():
         notes.append(f"Rows with no trials were dropped ({(attempts == 0).sum():,}).")
         usable = design.kept.copy()

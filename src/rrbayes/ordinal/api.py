@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rrbayes.inference.columns import cell, numbers
-from rrbayes.inference.design import build_design, check_table, column_of
+from rrbayes.data.columns import cell, numbers
+from rrbayes.data.design import build_design, check_table, column_of
+from rrbayes.data.expression import Expression
+from rrbayes.data.totals import refuse_totals
 from rrbayes.inference.estimates import Maximum, Posterior
 from rrbayes.inference.fit import METHODS, check_choice, generator
 from rrbayes.ordinal import engines, ml, notes, scales
@@ -63,11 +65,13 @@ def fit_ordinal(
     check_table(data)
     device, frequencies = device.aligned(data.index), _frequencies(data, weights)
     usable, remarks = _usable(frequencies, device)
-    design = build_design(formula, data, [weights] if weights is not None else [], usable)
+    design = build_design(formula, data, [weights] if weights is not None else [], usable, frequencies)
+    refuse_totals(data, frequencies, design.kept)
     if not design.has_intercept:
         raise ValueError(f"The cuts take the intercept's place, so remove '0 +' or '- 1' from {formula!r}.")
     remarks = design.notes + remarks
-    answers, order = code_answers(design.outcome, levels, device.categories, remarks)
+    _check_one_question(design.formula.outcome, device)
+    answers, order = code_answers(design.outcome, levels, device, remarks)
     device = device.sized(len(order)).take(design.kept)
     terms = _terms(design.names, len(order), stated.anchors)
     responses = Responses(design.x, device.chances(answers), frequencies[design.kept], link)
@@ -133,6 +137,16 @@ def _frequencies(data: pd.DataFrame, weights: str | None) -> np.ndarray:
     if np.nansum(values) > MAX_RESPONDENTS:
         raise ValueError(f"The weights in {weights!r} sum to over {MAX_RESPONDENTS:,}: they must be counts.")
     return values
+
+
+def _check_one_question(outcome: Expression, device: Device) -> None:
+    if len(outcome.columns) > 1 and not outcome.chooses and device.items == 1 and not device.is_direct:
+        raise ValueError(
+            f"The outcome {outcome.text} combines {len(outcome.columns)} columns, but the device "
+            f"({device}) is that of one question. For a sum of yes-or-no items, each randomized alone, "
+            f"give Device.sum_of(device, items={len(outcome.columns)}), or set items in the command or "
+            "notebook. If the combined answer was randomized once, compute it as a column first."
+        )
 
 
 def _usable(frequencies: np.ndarray, device: Device) -> tuple[np.ndarray, list[str]]:

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from rrbayes.data.design import MAX_ROWS
 from rrbayes.inference import weighted
-from rrbayes.inference.design import MAX_ROWS
 from rrbayes.inference.estimates import Posterior
 from rrbayes.inference.progress import track
 from rrbayes.ordinal import engines
@@ -48,9 +48,11 @@ def check(
     )
 
 
-def loo(uncertainty: Uncertainty, data: Responses) -> Any:
+def loo(uncertainty: Uncertainty, data: Responses, outcome: pd.Series) -> Any:
     import arviz as az
     import xarray as xr
+
+    from rrbayes.ordinal.comparable import ComparableLoo
 
     counts = data.weights.astype(int)
     if counts.sum() > MAX_ROWS:
@@ -74,7 +76,7 @@ def loo(uncertainty: Uncertainty, data: Responses) -> Any:
         warnings.warn(
             f"LOO is unreliable for {unreliable:,} influential answers: see pareto_k.", stacklevel=3
         )
-    return replace(
+    whole = replace(
         part,
         elpd=float(elpd.sum()),
         se=float(np.sqrt(len(elpd) * elpd.var())),
@@ -85,6 +87,7 @@ def loo(uncertainty: Uncertainty, data: Responses) -> Any:
         pareto_k=xr.DataArray(k, {"respondent": np.arange(len(elpd))}),
         log_weights=None,
     )
+    return ComparableLoo.of(whole, outcome, counts)
 
 
 def sensitivity(

@@ -29,6 +29,8 @@ class Device:
     """If the device differs by row: which matrix each row used, or -1 where that is missing."""
     index: pd.Index | None = None
     """The rows' labels, if they came from pandas."""
+    items: int | None = 1
+    """How many questions' answers it adds up, or None for a matrix that the user gave."""
 
     @classmethod
     def forced(
@@ -101,7 +103,26 @@ class Device:
             "A row of matrix sums to {:.4g}, not 1. Each row holds the chances of the answers for one "
             "true category, so transpose a matrix whose columns sum to 1.",
         )
-        return cls._of("given matrix", values)
+        return replace(cls._of("given matrix", values), items=None)
+
+    @classmethod
+    def sum_of(cls, device: "Device", items: int) -> "Device":
+        """The number of yeses to `items` yes-or-no questions, each randomized alone by `device`."""
+        if not isinstance(device, Device) or device.sized(2).categories != 2:
+            raise ValueError(f"device is {device!r}, but must be that of one yes-or-no question.")
+        if not isinstance(items, Integral) or not 2 <= int(items) < MAX_CATEGORIES:
+            raise ValueError(f"items must be a whole number from 2 to {MAX_CATEGORIES - 1}, not {items!r}.")
+        single = device.sized(2).matrices
+        sums = np.zeros((len(single), items + 1, items + 1))
+        sums[:, :, 0] = 1
+        for item in range(items):
+            yes = single[
+                :, (np.arange(items + 1) > item).astype(int), 1, None
+            ]  # the first `truth` items are true
+            sums = sums * (1 - yes) + np.roll(sums, 1, axis=-1) * yes
+        return replace(
+            device, name=f"sum of {items} items, each by {device.name}", matrices=sums, items=items
+        )
 
     @classmethod
     def by_label(cls, labels: Any, devices: Mapping[Hashable, "Device"]) -> "Device":
@@ -128,12 +149,23 @@ class Device:
             own = np.zeros(1, int) if device.choice is None else device.choice
             choice[rows] = np.where(own < 0, -1, own + sum(map(len, stacks)))
             stacks.append(device.matrices)
-        return cls("several devices", np.concatenate(stacks), choice, _shared_index(labels))
+        items = {device.items for device in devices.values() if not device.is_direct}
+        shared = 1 if 1 in items else items.pop() if len(items) == 1 else None
+        return cls("several devices", np.concatenate(stacks), choice, _shared_index(labels), shared)
 
     @property
     def categories(self) -> int:
         """0 for a direct question that leaves the number open."""
         return self.matrices.shape[-1]
+
+    @property
+    def is_direct(self) -> bool:
+        return bool((self.matrices == np.eye(self.categories)).all())
+
+    @property
+    def is_symmetric(self) -> bool:
+        """Whether it stays the same when the categories are put in reverse order."""
+        return bool(np.abs(self.matrices - self.matrices[:, ::-1, ::-1]).max(initial=0) < 1e-9)
 
     @property
     def matrix(self) -> np.ndarray:

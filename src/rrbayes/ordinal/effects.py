@@ -5,43 +5,64 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rrbayes.inference.design import Design
+from rrbayes.data.design import Design
+from rrbayes.data.factors import labels_of
 from rrbayes.ordinal.uncertainty import Uncertainty
 
 
 def average(uncertainty: Uncertainty, design: Design, weights: np.ndarray) -> tuple[list[str], np.ndarray]:
     """The label of each change, and its summary by true category."""
     shares = weights / weights.sum()
-    effects = {}
+    effects: dict[str, np.ndarray] = {}
     for name in design.formula.covariates:
-        column = design.rows[name]
-        if levels := _levels(column, name in design.formula.as_factors):
-            base = _mean(uncertainty, _with(design, name, levels[0]), shares)
-            for level in levels[1:]:
-                changed = _mean(uncertainty, _with(design, name, level), shares)
-                effects[f"{name}: {levels[0]} to {level}"] = changed - base
+        subject, levels = _levels(design, name)
+        if levels:
+            means = {}
+            for level, value in levels.items():
+                x, rows = _with(design, name, value)
+                means[f"{level:.15g}" if isinstance(level, float) else level] = _mean(
+                    uncertainty, x, shares[rows] / shares[rows].sum()
+                )
+            base, *others = means
+            effects |= {f"{subject}: {base} to {level}": means[level] - means[base] for level in others}
         elif (rates := _rates(design, name)) is not None:
             effects[name] = _mean_derivative(uncertainty, design.x, rates, shares)
         else:
-            changed = _mean(uncertainty, _with(design, name, column.to_numpy() + 1), shares)
-            effects[f"{name}: + 1"] = changed - _mean(uncertainty, design.x, shares)
+            x, rows = _with(design, name, design.rows[name].to_numpy() + 1)
+            among = shares[rows] / shares[rows].sum()
+            effects[f"{name}: + 1"] = _mean(uncertainty, x, among) - _mean(uncertainty, design.x[rows], among)
     table = np.array([uncertainty.describe(effect) for effect in effects.values()])
     return list(effects), table if uncertainty.finite_slopes else table * np.nan
 
 
-def _levels(column: pd.Series, as_factor: bool) -> list[Any]:
-    """A factor's levels, or the two values of an indicator."""
+def _levels(design: Design, name: str) -> tuple[str, dict[Any, Any]]:
+    """What a column's effects are named after, and for each level, base first, a value that gives it.
+
+    A column has levels if it is a factor or an indicator, or enters only as one, as in C(age // 10).
+    """
+    column = design.rows[name]
+    uses = {text: factor for text, factor in design.factors.items() if name in factor.expression.columns}
+    for text, factor in uses.items():
+        subject, levels = factor.expression.subject, design.levels(text)
+        if levels and len(factor.expression.columns) == 1 and (len(uses) == 1 or subject == name):
+            labels = np.asarray(labels_of(factor.values(design.rows)))
+            return subject, {level: column.iloc[(labels == level).argmax()] for level in levels}
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.dtype.categories.tolist()
-    if as_factor:
-        return np.unique(column).tolist()
-    return [0, 1] if column.isin([0, 1]).all() else []
+        return name, {level: level for level in column.dtype.categories}
+    return name, {0: 0, 1: 1} if column.isin([0, 1]).all() else {}
 
 
-def _with(design: Design, name: str, values: Any) -> np.ndarray:
-    rows = design.rows.copy(deep=False)
-    rows[name] = pd.Series(values, rows.index, rows[name].dtype).array
-    return design.encode(rows)
+def _with(design: Design, name: str, changed: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The design matrix with one column changed, for the rows that stay within the fitted levels."""
+    column = design.rows[name]
+    rows = design.rows | {name: pd.Series(changed, column.index, column.dtype, name)}
+    values, within = design.values(rows), np.ones(len(column), bool)
+    for text, each in values.items():
+        if (labels := labels_of(each)) is not None:
+            within &= labels.isin(design.levels(text) or []).to_numpy()
+    if not within.all():
+        values = design.values({key: each[within] for key, each in rows.items()})
+    return design.encode(values, column.index[within]), within
 
 
 def _rates(design: Design, name: str) -> np.ndarray | None:
@@ -50,7 +71,10 @@ def _rates(design: Design, name: str) -> np.ndarray | None:
     size = np.maximum(1e-6 * np.abs(values).clip(1e-4 * values.std(), values.std()), 1e-12 * np.abs(values))
     # Inwards, as a spline or a root is not defined beyond the data.
     moved = values + np.where(values > values.mean(), -size, size)
-    rates = (_with(design, name, moved) - design.x) / (moved - values)[:, None]
+    x, within = _with(design, name, moved)
+    if not within.all():
+        return None
+    rates = (x - design.x) / (moved - values)[:, None]
     jumps = np.abs(rates).max(axis=0) * size.max() > 0.1 * np.ptp(design.x, axis=0)
     return None if jumps.any() or not rates.any() else rates
 

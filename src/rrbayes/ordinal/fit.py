@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rrbayes.inference.design import Design, check_table
+from rrbayes.data.design import Design, check_table
 from rrbayes.inference.estimates import Maximum
 from rrbayes.inference.fit import Fit
 from rrbayes.ordinal import criticism, effects, probabilities
@@ -46,10 +46,10 @@ class OrdinalFit(Fit):
     def predict(self, new: pd.DataFrame) -> pd.DataFrame:
         """The probability of each true category for each row of `new`; NaN where a covariate is missing."""
         check_table(new)
-        rows, complete = self.design.prepare(new)
+        x, complete = self.design.of_new(new)
         table = np.full((len(new), len(self.levels), 4), np.nan)
         if complete.any():
-            table[complete] = probabilities.predict(self._uncertainty, self.design.encode(rows))
+            table[complete] = probabilities.predict(self._uncertainty, x)
         index = pd.MultiIndex.from_product(
             [new.index.to_flat_index(), self.levels], names=["row", "category"]
         )
@@ -58,7 +58,7 @@ class OrdinalFit(Fit):
     def marginal_effects(self) -> pd.DataFrame:
         """How each covariate changes the probability of each true category, averaged over respondents.
 
-        A number's effect is per unit, through all its terms. A factor's is the change from its first level.
+        A number's effect is per unit, through all its terms. A factor's is the change from its base level.
         """
         labels, table = effects.average(self._uncertainty, self.design, self.responses.weights)
         return _table(table, pd.MultiIndex.from_product([labels, self.levels], names=["change", "category"]))
@@ -73,7 +73,7 @@ class OrdinalFit(Fit):
     def loo(self) -> Any:
         """ArviZ's leave-one-respondent-out cross-validation, for `arviz.compare`."""
         self._posterior("loo()")
-        return criticism.loo(self._uncertainty, self.responses)
+        return criticism.loo(self._uncertainty, self.responses, self.design.outcome)
 
     def sensitivity(self) -> pd.DataFrame:
         """The estimates under other priors. `shift` is the move from this fit's, in posterior sds."""

@@ -6,16 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rrbayes.inference.columns import cell, label_key
-from rrbayes.ordinal.device import MAX_CATEGORIES
+from rrbayes.data.columns import cell, header_advice, label_key
+from rrbayes.data.missing import sounds_missing
+from rrbayes.ordinal.device import MAX_CATEGORIES, Device
 
 _ASK = "Give levels: all the categories, from the lowest to the highest."
+_NO = {0.0, "no", "non", "nein", "nee", "não", "never"}
 
 
 def code_answers(
-    outcome: pd.Series, levels: Iterable[Any] | None, categories: int, notes: list[str]
+    outcome: pd.Series, levels: Iterable[Any] | None, device: Device, notes: list[str]
 ) -> tuple[np.ndarray, list[Any]]:
-    """The answers as 0, 1, ..., and their levels. `categories` is the device's number, or 0 for any."""
+    """The answers as 0, 1, ..., and their levels."""
+    categories = device.categories
     codes, distinct = pd.factorize(outcome, use_na_sentinel=False)
     keys = [label_key(value) for value in distinct[: 20 * MAX_CATEGORIES]]
     if len(set(keys)) > MAX_CATEGORIES or len(keys) < len(distinct):
@@ -23,7 +26,13 @@ def code_answers(
             f"The outcome {outcome.name!r} has {len(distinct):,} different values, over the limit of "
             f"{MAX_CATEGORIES} categories. Group them, or check that it is the right column."
         )
-    order = _evident(outcome, keys, categories) if levels is None else _given(levels)
+    if levels is not None:
+        order = _given(levels)
+    elif (device.items or 1) > 1:
+        order = list(range(categories))
+    else:
+        order = _evident(outcome, keys, categories)
+        _check_meaning(outcome, order, device)
     places = {label_key(level): place for place, level in enumerate(order)}
     if len(places) < len(order):
         raise ValueError(f"levels {order} repeats a category (case and spacing are ignored): list each once.")
@@ -40,11 +49,25 @@ def code_answers(
     if answers.min() < 0:
         raise ValueError(
             f"{cell(outcome, answers < 0)}, which is not among the levels {order}. Correct it, add it to "
-            "levels, or empty it if it means no answer."
+            f"levels, or list it in missing if it means no answer.{header_advice(answers < 0)}"
         )
     if len(set(keys)) < len(keys):
         notes.append(f"In {outcome.name!r}, labels that differ only in case or spacing were merged.")
     return answers, order
+
+
+def _check_meaning(outcome: pd.Series, order: list[Any], device: Device) -> None:
+    """An order may be plain from the codes and still not be that of the answers' meaning."""
+    for level in filter(sounds_missing, order):
+        raise ValueError(
+            f"The outcome {outcome.name!r} has {level!r} among its categories {order}. If it means no "
+            "answer, list it in missing when reading the file. If it is a category, give levels."
+        )
+    if len(order) == 2 == device.categories and not device.is_symmetric and label_key(order[0]) not in _NO:
+        raise ValueError(
+            f"The outcome {outcome.name!r} has the answers {order}, and the device treats yes and no "
+            f"differently. Give levels, with no first: {order} or {order[::-1]}."
+        )
 
 
 def _given(levels: Iterable[Any]) -> list[Any]:
@@ -67,11 +90,14 @@ def _evident(outcome: pd.Series, keys: list[float | str], categories: int) -> li
     if words and values:
         wrong = outcome.map(lambda value: isinstance(label_key(value), str)).to_numpy(bool)
         raise ValueError(
-            f"{cell(outcome, wrong)}, among numbers. Correct it, empty it if it means no answer, or give "
-            "levels."
+            f"{cell(outcome, wrong)}, among numbers. Correct it, list it in missing if it means no answer, "
+            f"or give levels.{header_advice(wrong)}"
         )
     if words:
-        raise ValueError(f"The outcome {outcome.name!r} holds words, whose order is unknown: {words}. {_ASK}")
+        raise ValueError(
+            f"The outcome {outcome.name!r} holds words, whose order is unknown: {words}. {_ASK} "
+            "List any that means no answer in missing, when reading the file."
+        )
     span = values[-1] - values[0] + 1
     if all(value.is_integer() for value in values) and span == (categories or len(values)):
         return list(range(int(values[0]), int(values[-1]) + 1))

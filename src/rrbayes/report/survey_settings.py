@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator, Field
 
+from rrbayes.data.files import read_survey
 from rrbayes.ordinal.api import fit_ordinal
 from rrbayes.ordinal.device import Device
 from rrbayes.ordinal.fit import OrdinalFit
 from rrbayes.ordinal.simulate import simulate
-from rrbayes.report.survey_file import read_survey
 from rrbayes.study import parameters
 from rrbayes.study.device_settings import DeviceSettings, at_commas
 
@@ -28,6 +28,7 @@ class SurveySettings(DeviceSettings):
     file: Path | None = None
     formula: str | None = None
     categories: int | None = None
+    items: int | None = None
     levels: Labels = None
     weights: str | None = None
     method: Literal["bayes", "nuts", "ml"] = "bayes"
@@ -38,18 +39,28 @@ class SurveySettings(DeviceSettings):
     seed: int = Field(2024, ge=0)
     sheet: Annotated[str | None, Field(coerce_numbers_to_str=True)] = None
     skip_rows: int = Field(0, ge=0)
+    header_rows: int = Field(1, ge=1)
+    separator: str | None = None
     decimal: Literal[".", ","] | None = None
-    encoding: str = "utf-8"
+    encoding: str | None = None
     missing: Labels = None
+    not_missing: Labels = None
 
     def read(self) -> pd.DataFrame:
         if self.file is None:
             return self._example()
         self.kind()  # a lacking device is reported before a large file is read
-        options = self.model_dump(include={"sheet", "skip_rows", "decimal", "encoding"})
-        return self._spelt_as_given(
-            read_survey(self.file.expanduser(), missing=self.missing or (), **options)
-        )
+        names = {
+            "sheet",
+            "skip_rows",
+            "header_rows",
+            "separator",
+            "decimal",
+            "encoding",
+            "missing",
+            "not_missing",
+        }
+        return self._spelt_as_given(read_survey(self.file.expanduser(), **self.model_dump(include=names)))
 
     def _spelt_as_given(self, table: pd.DataFrame) -> pd.DataFrame:
         """Rename each column that matches a name in the formula, and alone does so, but for its case."""
@@ -65,15 +76,29 @@ class SurveySettings(DeviceSettings):
             raise ValueError(f"Give a formula, such as 'y ~ x', from the columns of {self.file}.")
         names = {"method", "prior", "anchors", "paper_priors", "link", "levels", "weights", "seed"}
         options = {name: getattr(self, name) for name in names}
-        return fit_ordinal(self.formula or EXAMPLE_FORMULA, data, self._device(data), **options)
+        formula, device = self.formula or EXAMPLE_FORMULA, self._device(data)
+        if self.file is None and self.levels is None:
+            options["levels"] = range(1, device.categories + 1)
+        # A dot in the formula must not take in the columns that state the device.
+        stated = {self.truthful, self.p, self.prevalence, *(self.shares or ())} - {self.weights}
+        unused = [
+            name
+            for name in data
+            if name in stated and not re.search(rf"(?<!\w){re.escape(name)}(?!\w)", formula)
+        ]
+        return fit_ordinal(formula, data.drop(columns=unused), device, **options)
 
     def _device(self, data: pd.DataFrame | None) -> Device:
         categories = len(self.levels) if self.categories is None and self.levels else self.categories
-        if self.file is not None:
-            return self.build(categories, data)
-        stated = self if self.stated() else self.but(truthful=2 / 3)
-        any_number = stated.kind() in ("forced", "direct") and stated.shares is None
-        return stated.build(categories or (3 if any_number else None))
+        stated = self if self.stated() or self.file is not None else self.but(truthful=2 / 3)
+        if self.items is not None:
+            if categories not in (None, 2, self.items + 1):
+                raise ValueError(
+                    f"A sum of {self.items} items has {self.items + 1} categories, not {categories}."
+                )
+            return Device.sum_of(stated.build(2, data), self.items)
+        any_number = self.file is None and stated.kind() in ("forced", "direct") and stated.shares is None
+        return stated.build(categories or (3 if any_number else None), data)
 
     def _example(self) -> pd.DataFrame:
         rng, device = np.random.default_rng(self.seed), self._device(None)

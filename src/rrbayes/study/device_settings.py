@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator
 
-from rrbayes.inference.columns import numbers
-from rrbayes.inference.design import column_of
+from rrbayes.data.columns import numbers
+from rrbayes.data.design import column_of
 from rrbayes.ordinal.device import Device
 from rrbayes.study import parameters
 

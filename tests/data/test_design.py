@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rrbayes.inference.design import build_design
+from rrbayes.data.design import build_design
 
 
 @pytest.fixture
@@ -67,11 +67,10 @@ def test_small_integers_and_booleans_do_arithmetic(table):
 
 def test_new_rows_get_the_fitted_encoding(table):
     design = build_design("y ~ scale(x) + g + C(k)", table)
-    rows, _ = design.prepare(table.iloc[[3]].assign(g="SOUTH"))
-    np.testing.assert_allclose(design.encode(rows), design.x[[3]])
+    np.testing.assert_allclose(design.of_new(table.iloc[[3]].assign(g="SOUTH"))[0], design.x[[3]])
     for change in ({"g": "west"}, {"k": 9}):
         with pytest.raises(ValueError, match="never saw"):
-            design.prepare(table.assign(**change))
+            design.of_new(table.assign(**change))
 
 
 @pytest.mark.parametrize(
@@ -93,8 +92,7 @@ def test_new_rows_get_the_fitted_encoding(table):
         ("y ~ empty", "None of the 40 rows"),
         ("y ~ day", "dates"),
         ("y ~ C(x):C(k):C(other)", "limits are 200 terms"),
-        ("y ~ " + "*".join(f"a{i}" for i in range(40)), "too large"),
-        ("y ~ (" + "+".join(f"a{i}" for i in range(60)) + ")**4", "too large"),
+        ("y ~ " + "*".join(f"I(x > {i})" for i in range(8)), "255 terms, over the limit"),
         ("y ~ lists", "one value per cell"),
         ("y ~ C(g, levels=['north', 'east'])", "do not match its levels"),
     ],

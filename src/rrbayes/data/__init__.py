@@ -1,0 +1,1 @@
+"""Files, columns, formulas and design matrices. Knows no model."""
