@@ -3,7 +3,8 @@
 It becomes numbers only if one reading is possible and nothing is lost. Otherwise it stays text.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -20,26 +21,27 @@ FIRST_LOOK = 200
 LARGEST_TICK = 30
 _SPACERS = "[ '’\u00a0\u202f]"
 _GROUPED = r"[1-9]\d{0,2}(?:%s\d{3})+"
-_PLAIN = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_PLAIN = r"[-+]?(?:\d+[{0}]?\d*|[{0}]\d+)(?:[eE][-+]?\d+)?"
 _WHOLE_OR_THOUSANDS = r"[-+−]?(?:\d+|[1-9]\d{0,2}[.,]\d{3})"
 
 
 def readings(text: Text) -> dict[str, np.ndarray]:
     """The numbers that trimmed cells give under each decimal mark that suits them all. Nulls are NaN."""
-    if _all_match(text[:FIRST_LOOK], _PLAIN):
-        with suppress(pa.ArrowInvalid):
-            values = _floats(text)
-            if _is_whole(values) and not _any_holds(text, "."):
-                return {".": values, ",": values}
-            if not _all_match(text, _WHOLE_OR_THOUSANDS):
-                return {".": values}
+    for mark in MARKS:  # most columns have no separators of thousands, and Arrow reads those unaided
+        if _all_match(text[:FIRST_LOOK], _PLAIN.format(mark)) and (mark == "." or not any_holds(text, ".")):
+            with suppress(pa.ArrowInvalid):
+                values = _floats(text if mark == "." else _with_points(text))
+                if not any_holds(text, mark):
+                    return {".": values, ",": values}
+                if not _all_match(text, _WHOLE_OR_THOUSANDS):
+                    return {mark: values}
     found = {}
     for mark, other in (MARKS, MARKS[::-1]):
         whole = "|".join([r"\d+", _GROUPED % _SPACERS, _GROUPED % f"[{other}]"])
         if _all_match(text, rf"[-+−]?(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"):
             plain = text
             for old, new in [*((spacer, "") for spacer in _SPACERS[1:-1] + other), (",", "."), ("−", "-")]:
-                plain = pc.replace_substring(plain, old, new) if _any_holds(plain, old) else plain
+                plain = pc.replace_substring(plain, old, new) if any_holds(plain, old) else plain
             found[mark] = _floats(plain)
     return found
 
@@ -67,7 +69,7 @@ def typed(columns: Sequence[Text], decimal: str | None, comma_separated: bool = 
 
     A file has one decimal mark. So without `decimal`, a column such as 0,16 says how to read 1.615.
     """
-    found = [readings(text) for text in columns]
+    found = _for_each(readings, columns)
     values = [
         each.get(decimal) if decimal else only_reading(text, each)
         for text, each in zip(columns, found, strict=True)
@@ -82,17 +84,29 @@ def typed(columns: Sequence[Text], decimal: str | None, comma_separated: bool = 
         if values[place] is None and len(each) == 2 and len(marks) == 1:
             (mark,) = marks
             # Beside 877, the three decimals of every 1.615 are too much of a coincidence.
-            separates_thousands = not _any_holds(text, mark)
+            separates_thousands = not any_holds(text, mark)
             if (shown and separates_thousands) or _all_match(text, rf".*[{mark}].*"):
                 values[place] = each[mark]
-    return [_column(text, read) for text, read in zip(columns, values, strict=True)]
+    return _for_each(_column, columns, values)
+
+
+def _for_each(function: Callable[..., Any], *arguments: Sequence[Any]) -> list[Any]:
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:
+        return list(threads.map(function, *arguments))
 
 
 def _column(text: Text, values: np.ndarray | None) -> Any:
-    if values is not None and not _loses_something(text, values):
-        first = text[0].as_py() if len(text) else None
-        exact = first and first.lstrip("+-").isdigit() and (np.abs(values) < 2**53).all()
-        return values.astype(np.int64) if exact and _is_whole(values) else values
+    if values is not None:
+        marked = any(any_holds(text, letter) for letter in ".,eE")
+        whole = not marked or _is_whole(values)
+        if not _loses_something(text, values, whole):
+            first = text[0].as_py() if len(text) else None
+            exact = first and whole and first.lstrip("+-").isdigit() and not text.null_count
+            return (
+                values.astype(np.int64)
+                if exact and -(2**53) < values.min() <= values.max() < 2**53
+                else values
+            )
     if _all_match(text, "(?i:true|false)"):
         truths = pd.array(pc.equal(pc.utf8_lower(text), "true").to_pylist(), "boolean")
         return truths if text.null_count else truths.to_numpy(bool)
@@ -102,32 +116,46 @@ def _column(text: Text, values: np.ndarray | None) -> Any:
     return pd.array(text, "str")
 
 
-def _loses_something(text: Text, values: np.ndarray) -> bool:
+def _loses_something(text: Text, values: np.ndarray, whole: bool) -> bool:
     """Identifiers would: a leading zero, a 17th digit, or the difference between 1.1 and 1.10."""
-    known = np.sort(values)[: len(values) - np.isnan(values).sum()]
-    repeats, whole = int((known[1:] == known[:-1]).sum()), _is_whole(known)
-    if not (repeats or whole):
+    if whole:
+        led = pc.sum(pc.starts_with(text, "0"), min_count=0).as_py() > np.count_nonzero(values == 0)
+        doubtful = led or (values >= 1e15).any() or (values <= -1e15).any()
+        return bool(doubtful and pc.any(pc.match_substring_regex(text, r"^(?:0\d+|[-+]?\d{16,})$")).as_py())
+    # 3.0 names nothing that 3 does not, so only a zero that ends a fraction counts.
+    padded = pc.indices_nonzero(pc.ends_with(text, "0")).to_numpy()
+    padded = values[padded][values[padded] > np.floor(values[padded])]
+    if not len(padded):
         return False
-    distinct = pc.unique(text).drop_null() if repeats else text
-    if whole and pc.any(pc.match_substring_regex(distinct, r"^(?:0\d+|[-+]?\d{16,})$")).as_py():
-        return True
-    if not repeats or len(distinct) == len(known) - repeats:
-        return False
-    # 3.0 names nothing that 3 does not, and a zero's sign comes of rounding.
-    names = pc.replace_substring_regex(pc.replace_substring_regex(distinct, r"[.,]0+$", ""), "^-0$", "0")
-    return pc.count_distinct(names).as_py() > len(known) - repeats
+    rows = pc.is_in(pa.array(values), pa.array(pd.unique(padded)))
+    return pc.count_distinct(text.filter(rows)).as_py() > len(pd.unique(padded))
+
+
+def _with_points(text: Text) -> Text:
+    """Commas made points in the stored bytes, which is far quicker than cell by cell."""
+    chunks = []
+    for chunk in getattr(text, "chunks", [text]):
+        valid, offsets, store = chunk.buffers()
+        buffers = [valid, offsets, store and pa.py_buffer(store.to_pybytes().replace(b",", b"."))]
+        chunks.append(pa.Array.from_buffers(chunk.type, len(chunk), buffers, offset=chunk.offset))
+    return pa.chunked_array(chunks, text.type)
 
 
 def _floats(text: Text) -> np.ndarray:
-    return np.array(pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False))
+    return np.require(pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False), requirements="W")
 
 
 def _is_whole(values: np.ndarray) -> bool:
     return all(not (part > np.floor(part)).any() for part in (values[:FIRST_LOOK], values))
 
 
-def _any_holds(text: Text, letters: str) -> bool:
-    return bool(pc.any(pc.match_substring(text, letters)).as_py())
+def any_holds(text: Text, letter: str) -> bool:
+    # A scan of the stored bytes is far quicker than one cell by cell, and mostly settles it.
+    first = letter.encode()[0]
+    stores = (chunk.buffers()[2] for chunk in getattr(text, "chunks", [text]))
+    if not any(store and (np.frombuffer(store, np.uint8) == first).any() for store in stores):
+        return False
+    return any(pc.any(pc.match_substring(part, letter)).as_py() for part in (text[:FIRST_LOOK], text))
 
 
 def _all_match(text: Text, pattern: str) -> bool:

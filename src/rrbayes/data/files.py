@@ -54,8 +54,9 @@ def read_survey(
     _check_options(skip_rows, header_rows, separator, decimal)
     try:
         if kind == "text":
-            found = text_file.read(path, encoding or "utf-8", separator, skip_rows, header_rows)
-            columns = cells.typed([*map(absent.from_text, found.columns)], decimal, found.separator == ",")
+            found = text_file.read(path, encoding or "utf-8", separator, skip_rows, header_rows, absent.usual)
+            texts = [absent.from_text(text, has_nulls=True) for text in found.columns]
+            columns = cells.typed(texts, decimal, found.separator == ",")
             table = pd.DataFrame(dict(enumerate(columns)), found.rows, copy=False)
             table.columns = pd.Index(found.names)
         elif kind == "Excel":
@@ -72,11 +73,12 @@ def read_survey(
     except Exception as error:  # each reader has its own errors for a damaged file
         raise ValueError(f"Cannot read {path} as {kind}: {' '.join(str(error).split())}") from error
     table.columns = [unicodedata.normalize("NFC", " ".join(str(name).split())) for name in table.columns]
-    filled = np.flatnonzero(table.notna().any(axis=1))
-    if not len(filled):
+    padded = table.tail(1).isna().all(axis=None)
+    end = np.flatnonzero(table.notna().any(axis=1)).max(initial=-1) + 1 if padded else len(table)
+    if not end:
         raise ValueError(f"{path} has no rows of data under its column names.")
     if kind in ("text", "Excel"):  # spreadsheets pad a table with empty rows
-        table = table.iloc[: filled[-1] + 1]
+        table = table.iloc[:end]
     else:
         table.index = pd.RangeIndex(1, len(table) + 1)
     for place in range(table.shape[1] if absent.codes else 0):

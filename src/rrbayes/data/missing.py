@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute as pc
 
-from rrbayes.data.cells import Text
+from rrbayes.data.cells import Text, any_holds
 from rrbayes.data.columns import label_key
 
 USUAL = ("", ".", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
@@ -41,15 +41,18 @@ class Missing:
     def __contains__(self, value: Any) -> bool:
         return label_key(value) in self.codes
 
-    def from_text(self, text: Text) -> Text:
-        """Trimmed cells, with nulls for no answer. Number codes wait until the column has its type."""
-        text = pc.utf8_trim_whitespace(text)
-        absent = pc.is_in(text, pa.array(self.usual, text.type))
+    def from_text(self, text: Text, has_nulls: bool = False) -> Text:
+        """Trimmed cells, with nulls for no answer. Number codes wait until the column has its type.
+
+        `has_nulls` says that the reader made nulls of the cells that are exactly one of the `usual`.
+        """
+        absent = list(self.usual) * (not has_nulls)
+        if any(any_holds(text, space) for space in " \t\u00a0"):
+            text, absent = pc.utf8_trim_whitespace(text), list(self.usual)
         if words := [code for code in self.codes if isinstance(code, str)]:
-            distinct = pc.unique(text.filter(pc.match_substring_regex(text, r"[^\d.+-]|^\D*$"))).to_pylist()
-            found = pa.array([cell for cell in distinct if label_key(cell) in words], text.type)
-            absent = pc.or_(absent, pc.is_in(text, found))
-        return pc.if_else(absent, None, text) if pc.any(absent).as_py() else text
+            distinct = pc.unique(text.filter(pc.invert(pc.match_substring_regex(text, r"^-?[\d.]*\d$"))))
+            absent += [cell for cell in distinct.to_pylist() if label_key(cell) in words]
+        return pc.if_else(pc.is_in(text, pa.array(absent, text.type)), None, text) if absent else text
 
     def from_column(self, column: pd.Series) -> pd.Series:
         if not self.codes:

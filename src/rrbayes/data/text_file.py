@@ -2,16 +2,19 @@
 
 import csv
 import io
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from pyarrow import compute as pc
 from pyarrow import csv as arrow_csv
 
-from rrbayes.data.cells import Text
+from rrbayes.data.cells import Text, any_holds
 
 SEPARATORS = "\t;|,"
 """Commas come last, as names and numbers often hold them."""
@@ -23,7 +26,7 @@ _OPEN_QUOTE = "opens a quotation mark that is not closed, so the rows after it w
 class Cells(NamedTuple):
     names: list[str]
     columns: list[Text]
-    rows: np.ndarray
+    rows: pd.Index
     """Each row's number in a spreadsheet."""
     separator: str
 
@@ -38,7 +41,9 @@ class _Header(NamedTuple):
     """The share of the first rows that have a cell for each name."""
 
 
-def read(path: Path, encoding: str, separator: str | None, skip_rows: int, header_rows: int) -> Cells:
+def read(
+    path: Path, encoding: str, separator: str | None, skip_rows: int, header_rows: int, nulls: Sequence[str]
+) -> Cells:
     with path.open(encoding=encoding, newline="") as file:
         skipped = sum(1 for _ in islice(file, skip_rows))
         head = file.read(HEAD).removeprefix("\ufeff")
@@ -48,15 +53,19 @@ def read(path: Path, encoding: str, separator: str | None, skip_rows: int, heade
     )
     header = header._replace(rows=header.rows + skipped, lines=header.lines + skipped)
     if header.agreement < 0:
-        return Cells([], [], np.empty(0, int), header.separator)
-    table, rows = _parse(path, encoding, header, keep_blank_lines=True)
+        return Cells([], [], pd.RangeIndex(0), header.separator)
+    table, rows = _parse(path, encoding, header, nulls, keep_blank_lines=True)
     _check_quotes(table, rows, path, encoding, header.separator)
-    empty = np.flatnonzero(pc.equal(table[0], "").to_numpy())
+    empty = (
+        np.flatnonzero(table[0].is_null().to_numpy())
+        if all(each.null_count for each in table)
+        else np.empty(0, int)
+    )
     for column in table.columns[1:]:
-        empty = empty[pc.equal(column.take(empty), "").to_numpy()]
+        empty = empty[column.is_null().take(empty).to_numpy()]
     # A row of empty cells is a respondent with no answers, but a blank line is only layout.
     if len(empty) and empty[0] < len(table) - len(empty) and len(header.names) > 1:
-        blank = empty[: len(table) - len(_parse(path, encoding, header, keep_blank_lines=False)[0])]
+        blank = empty[: len(table) - len(_parse(path, encoding, header, nulls, keep_blank_lines=False)[0])]
         kept = ~np.isin(np.arange(len(table)), blank)
         table, rows = table.filter(kept), rows[kept]
     return Cells(header.names, table.columns, rows, header.separator)
@@ -75,7 +84,9 @@ def _header(head: str, separator: str, header_rows: int) -> _Header:
     return _Header(names, separator, end, rows[end - 1][1], widths.count(len(names)) / len(widths))
 
 
-def _parse(path: Path, encoding: str, header: _Header, keep_blank_lines: bool) -> tuple[pa.Table, np.ndarray]:
+def _parse(
+    path: Path, encoding: str, header: _Header, nulls: Sequence[str], keep_blank_lines: bool
+) -> tuple[pa.Table, pd.Index]:
     # Arrow refuses a row with too few or too many cells, where pandas would shift its values.
     ragged: list[Any] = []
     spaces: list[Any] = []
@@ -84,25 +95,31 @@ def _parse(path: Path, encoding: str, header: _Header, keep_blank_lines: bool) -
         (ragged if row.text.strip() else spaces).append(row)
         return "error" if ragged else "skip"
 
-    places = [str(place) for place in range(len(header.names))]
-    try:
-        table = arrow_csv.read_csv(
+    def cells(carefully: bool) -> pa.Table:
+        """With threads, Arrow cannot number a row that is wrong."""
+        places = [str(place) for place in range(len(header.names))]
+        reading = {"use_threads": not carefully, "block_size": 2**26 if carefully else 2**20}
+        return arrow_csv.read_csv(
             path,
-            arrow_csv.ReadOptions(
-                use_threads=False,  # or a ragged row has no number
-                block_size=min(4 * path.stat().st_size + 1, 2**26),
-                skip_rows=header.lines,
-                column_names=places,
-                encoding=encoding,
-            ),
+            arrow_csv.ReadOptions(skip_rows=header.lines, column_names=places, encoding=encoding, **reading),
             arrow_csv.ParseOptions(
                 delimiter=header.separator,
                 newlines_in_values=True,
                 ignore_empty_lines=not keep_blank_lines,
-                invalid_row_handler=on_ragged,
+                invalid_row_handler=on_ragged if carefully else None,
             ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(places, pa.large_string())),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(places, pa.large_string()),
+                null_values=nulls,
+                strings_can_be_null=True,
+            ),
         )
+
+    with suppress(pa.ArrowInvalid):
+        table = cells(carefully=False)
+        return table, pd.RangeIndex(header.rows + 1, header.rows + 1 + len(table))
+    try:
+        table = cells(carefully=True)
     except pa.ArrowInvalid as error:
         if not ragged:
             if "UTF8" in str(error):
@@ -116,14 +133,16 @@ def _parse(path: Path, encoding: str, header: _Header, keep_blank_lines: bool) -
             f"that row, set separator if it is not {header.separator!r}, or set skip_rows if a title lies "
             "above the column names."
         ) from None
-    numbers = header.rows + 1 + np.arange(len(table) + len(spaces))
-    return table, np.delete(numbers, [row.number - header.lines - 1 for row in spaces])
+    numbers = pd.RangeIndex(header.rows + 1, header.rows + 1 + len(table) + len(spaces))
+    return table, numbers.delete([row.number - header.lines - 1 for row in spaces])
 
 
-def _check_quotes(table: pa.Table, rows: np.ndarray, path: Path, encoding: str, separator: str) -> None:
+def _check_quotes(table: pa.Table, rows: pd.Index, path: Path, encoding: str, separator: str) -> None:
     """A stray quotation mark makes one cell of all the rows up to the next."""
     text = ""
     for column in table.columns:
+        if not (any_holds(column, "\n") or any_holds(column, "\r")):
+            continue
         start = 0
         for place in pc.indices_nonzero(pc.match_substring_regex(column, r"[\r\n]")).to_pylist():
             cell = column[place].as_py()
