@@ -1,30 +1,26 @@
 """Numba settings, and float32 exp and log that vectorize where the C library's do not."""
 
-import hashlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
-import platformdirs
+
+from rrbayes.inference.kernel_store import KernelStore, make_room_for_pytensor
+
+make_room_for_pytensor()
 
 f32 = np.float32
 
-# Numba notices an edit to a function's own file only, and every kernel inlines code from this one.
-_VERSION = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:12]
-_CACHE = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("rrbayes")) / f"kernels-{_VERSION}"
 # Reordering lets sums vectorize; infinities and NaN keep their meaning.
 _FAST_MATH = {"contract", "reassoc", "nsz", "arcp"}
 
 
 def compiled[F: Callable[..., Any]](function: F) -> F:
     """Compile on first use and keep the machine code on disk."""
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
-    try:
-        return numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=_FAST_MATH)(function)
-    finally:
-        numba.config.CACHE_DIR = usual
+    kernel = numba.njit(nogil=True, error_model="numpy", fastmath=_FAST_MATH)(function)
+    kernel._cache = KernelStore(function)  # as `cache=True` does with Numba's own
+    return kernel
 
 
 def inlined[F: Callable[..., Any]](function: F) -> F:

@@ -1,0 +1,67 @@
+"""Hashes of the package's source files. Comments, docstrings and layout do not count."""
+
+import ast
+import hashlib
+import json
+from collections.abc import Iterable
+from functools import cache
+from importlib import metadata, util
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parents[1]
+_DATES = {path: path.stat().st_mtime_ns for path in PACKAGE.rglob("*.py") if path.is_file()}
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
+
+
+@cache
+def versions(libraries: tuple[str, ...]) -> dict[str, str]:
+    return {name: metadata.version(name) for name in libraries}
+
+
+def imported_by(source: str) -> dict[str, str]:
+    """The hash of every module of ours that `source` imports, directly or not, by name."""
+    pending, hashes = _imports(ast.parse(source), package=""), {}
+    while pending:
+        name = pending.pop()
+        if name not in hashes and (path := _file_of(name)):
+            package = name if path.stem == "__init__" else name.rpartition(".")[0]
+            code, imported = _parsed(path.read_bytes(), package)
+            tables = sorted(path.parent.glob(f"published/{path.stem}-*.csv"))
+            hashes[name] = digest(code, [table.read_text("utf-8") for table in tables])
+            pending |= imported
+    return hashes
+
+
+def edited(modules: Iterable[str]) -> bool:
+    """Whether any has been saved since this process began on the package, and may differ from what runs."""
+    return any(path is None or path.stat().st_mtime_ns != _DATES.get(path) for path in map(_file_of, modules))
+
+
+def _file_of(module: str) -> Path | None:
+    stem = PACKAGE.joinpath(*module.split(".")[1:])
+    return next((path for path in (stem / "__init__.py", stem.with_suffix(".py")) if path.is_file()), None)
+
+
+@cache
+def _parsed(text: bytes, package: str) -> tuple[str, set[str]]:
+    tree = ast.parse(text)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
+            node.body = [
+                s for s in node.body if not (isinstance(s, ast.Expr) and isinstance(s.value, ast.Constant))
+            ]
+    return digest(ast.unparse(tree)), _imports(tree, package)
+
+
+def _imports(tree: ast.AST, package: str) -> set[str]:
+    names = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            module = util.resolve_name("." * node.level + (node.module or ""), package)
+            names |= {module, *(f"{module}.{alias.name}" for alias in node.names)}
+    return {name for name in names if name.split(".")[0] == PACKAGE.name}
