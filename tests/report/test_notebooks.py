@@ -24,7 +24,6 @@ def test_notebooks_have_no_outputs_and_document_every_parameter(name):
     cells = [cell for cell in nbformat.read(catalogue.source_of(name), 4).cells if cell.cell_type == "code"]
     assert not any(cell.outputs for cell in cells)
     assert cells[0].metadata.tags == ["parameters"]
-    assert cells[0].source.startswith(parameters.CELL_HEADING)
     values = {}
     exec(cells[0].source, {}, values)
     models = rerun.models_of(name)

@@ -1,10 +1,13 @@
 import shutil
+from functools import partial
 
 import pandas as pd
 import pytest
 
-from rrbayes.study import cache, fingerprint, ordinal, workers
-from rrbayes.study.files import PACKAGE
+from rrbayes.inference import progress
+from rrbayes.ordinal import kernel
+from rrbayes.papers import ordinal as paper
+from rrbayes.study import cache, ordinal, workers
 
 ESTIMATOR = ordinal.Estimator(prior="laplace")
 
@@ -62,18 +65,53 @@ def test_a_worker_with_other_code_is_refused():
         cache._compute(ordinal._count_one, "another version", (ordinal.Scenario(),), range(1))
 
 
+def test_pieces_may_finish_in_any_order(results_cache, monkeypatch):
+    in_order, run = fit(6), workers.run
+    shutil.rmtree(results_cache)
+    monkeypatch.setattr(workers, "PIECE_SECONDS", 0)
+    monkeypatch.setattr(workers, "run", lambda work, jobs: list(run(work, jobs))[::-1])
+    pd.testing.assert_frame_equal(fit(6), in_order, check_exact=True)
+
+
+def test_a_subclass_gets_its_own_results_and_leaves_none_behind():
+    class Shifted(ordinal.Scenario):
+        def respondents(self, index):
+            return super().respondents(index + shift)
+
+    scenario, shift = Shifted(n=375, replicates=2), 1
+    first = ordinal.fit(scenario, ESTIMATOR).estimate
+    parents = fit(4).estimate
+    shift = 2
+    second = ordinal.fit(scenario, ESTIMATOR).estimate
+    assert first.to_numpy() == pytest.approx(parents[1:3], abs=0.1)
+    assert second.to_numpy() == pytest.approx(parents[2:], abs=0.1)
+    assert abs(first[0] - parents[0]) > 0.1 and abs(second[0] - first[0]) > 0.1
+    assert paper.table2_rows(scenario, [ESTIMATOR]).empty
+
+
+def test_a_subclass_that_poses_as_an_estimator_is_not_stored(results_cache):
+    posing = type("Estimator", (ordinal.Estimator,), {"__module__": ordinal.__name__})
+    assert len(ordinal.fit(ordinal.Scenario(replicates=2), posing())) == 2
+    assert not results_cache.exists()
+
+
 @pytest.mark.parametrize(
-    ("file", "addition", "changed"),
-    [
-        ("ordinal/priors.py", "MEAN_EXTRA_DF = 30.0", {"ordinal"}),
-        ("inference/importance.py", "MIN_EFFECTIVE_SIZE = 10", {"ordinal", "mixed"}),
-        ("ordinal/priors.py", '# A comment\n"""A docstring."""', set()),
-        ("report/show.py", "DPI = 1", set()),
-    ],
+    "replacement", [(ordinal, "COVARIATE_RANGE", (1, 1.6)), (ordinal.Scenario, "anchors", (0, 1))]
 )
-def test_an_edit_changes_the_fingerprints_that_depend_on_it(tmp_path, monkeypatch, file, addition, changed):
-    before = {model: fingerprint.of_code(f"import rrbayes.study.{model}") for model in ("ordinal", "mixed")}
-    copy = shutil.copytree(PACKAGE, tmp_path / "rrbayes", ignore=shutil.ignore_patterns("__pycache__"))
-    (copy / file).write_text(f"{(copy / file).read_text()}\n{addition}\n")
-    monkeypatch.setattr(fingerprint, "PACKAGE", copy)
-    assert {m for m in before if fingerprint.of_code(f"import rrbayes.study.{m}") != before[m]} == changed
+def test_code_replaced_at_run_time_neither_gets_nor_spoils_stored_results(replacement):
+    before = fit(2)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(*replacement)
+        first, _, spoilt = fit(3).estimate
+    assert first != before.estimate[0]
+    assert fit(3).estimate[2] != spoilt
+
+
+def test_slow_fits_show_progress_by_replicate(monkeypatch, capsys):
+    monkeypatch.setattr(workers, "PIECE_SECONDS", 0)
+    monkeypatch.setattr(progress, "PATIENCE", 0)
+    monkeypatch.setattr(progress, "tqdm", partial(progress.tqdm, mininterval=0))
+    ordinal.fit(ordinal.Scenario(n=2 * kernel.ROWS_PER_CALL, replicates=3), ESTIMATOR)
+    shown = capsys.readouterr().err
+    assert all(f"{done}/3 replicates" in shown for done in (1, 2, 3))
+    assert "Weighing" not in shown

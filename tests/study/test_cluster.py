@@ -28,7 +28,7 @@ def cluster(tmp_path_factory):
         with distributed.Client(scheduler_file=str(folder / "address"), timeout=60) as client:
             client.wait_for_workers(2, timeout=60)
             address = client.scheduler.address
-        yield address, processes[1]
+        yield address, *processes[1:]
         assert not (folder / "unmade").exists()
     finally:
         for process in processes:
@@ -48,7 +48,7 @@ def test_the_command_uses_the_cluster(cluster, tmp_path):
 
 
 def test_results_equal_local_ones_when_a_worker_is_killed_midway(cluster, results_cache, monkeypatch):
-    address, victim = cluster
+    address, victim, _ = cluster
     scenario, estimator = ordinal.Scenario(n=375, replicates=600), ordinal.Estimator()
     monkeypatch.setattr(cache, "BLOCK", 20)
     local = ordinal.fit(scenario, estimator)
@@ -69,3 +69,16 @@ def test_results_equal_local_ones_when_a_worker_is_killed_midway(cluster, result
     killer.join()
     assert 4 <= stored_at_kill[0] < 30
     pd.testing.assert_frame_equal(remote, local, check_exact=True)
+
+
+def test_the_death_of_every_worker_is_an_error(cluster, monkeypatch):
+    address, *victims = cluster
+    monkeypatch.setenv(workers.SCHEDULER_VARIABLE, address)
+    monkeypatch.setattr(workers, "REPLACEMENT_TIMEOUT", 1)
+    monkeypatch.setattr(workers, "CONNECT_TIMEOUT", 2)
+    pieces = workers.run(len, [range(1)] * 100)
+    next(pieces)
+    for victim in victims:
+        victim.kill()
+    with pytest.raises(ConnectionError, match=f"{address}.*every worker has died"):
+        list(pieces)

@@ -70,3 +70,17 @@ def test_nuts_and_the_fast_engine_meet_the_same_data():
     fast, nuts = (ordinal.fit(scenario, ordinal.Estimator(method=method)) for method in ("bayes", "nuts"))
     assert "r_hat" in nuts
     assert ((fast["median"] - nuts["median"]).abs() < 0.2 * nuts.sd).all()
+
+
+def test_estimators_of_one_name_each_get_a_row():
+    true, printed = ordinal.Estimator(), ordinal.Estimator(anchors="printed")
+    measured = ordinal.measure(
+        ordinal.Scenario(replicates=2), [true, printed, true, true.but(prior="laplace")]
+    )
+    means = measured["value"].xs("mean", level="measure")
+    assert list(means.index) == ["normal, anchors=true", "normal, anchors=printed", "laplace"]
+    assert means.iloc[1] < means.iloc[0] / 2
+    both = mixed.measure(
+        mixed.Scenario(replicates=2), [mixed.Estimator(), mixed.Estimator(prior="half_normal")]
+    )
+    assert list(both.index.unique("estimator")) == ["bayes, prior=uniform", "bayes, prior=half_normal"]

@@ -53,10 +53,11 @@ def estimators(run: Run) -> list[study.Estimator]:
 
 
 def is_published(scenario: study.Scenario, estimator: study.Estimator) -> bool:
-    """Other parameters, or other readings, get no verdict."""
+    """Other parameters, other readings and subclasses get no verdict."""
     ours = study.Estimator(prior=estimator.prior, method=estimator.method)
     run = Run(seed=scenario.seed, replicates=scenario.replicates)
-    return estimator == ours and scenario.values() in [published.values() for published in scenarios(run)]
+    published = [(type(each), each.values()) for each in scenarios(run)]
+    return estimator == ours and (type(scenario), scenario.values()) in published
 
 
 def table2_rows(scenario: study.Scenario, estimators: list[study.Estimator]) -> pd.DataFrame:

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from rrbayes.inference.sources import digest
 from rrbayes.papers import experiments
 from rrbayes.papers import mixed as second_paper
 from rrbayes.papers import ordinal as first_paper
 from rrbayes.report.labels import label
 from rrbayes.study import mixed, ordinal
 from rrbayes.study.files import SOURCES
-from rrbayes.study.fingerprint import digest
 from rrbayes.study.parameters import Parameters
 from rrbayes.study.run import Run
 
@@ -29,6 +29,18 @@ STEP_TITLES = {
     "metrics": "Performance",
     "mle_comparison": "ML against Bayes",
 }
+ADDRESS_KEYS = {
+    *ordinal.Scenario.STREAM_KEYS,
+    *mixed.Scenario.STREAM_KEYS,
+    *("prior", "method", "anchors", "laplace", "cauchy_bound", "mistake", "paper_priors"),
+}
+"""Any other parameter enters a page's address only away from its default, so adding one moves no page."""
+
+
+def notebook_names() -> list[str]:
+    folder = SOURCES / "notebooks"
+    found = (path.relative_to(folder).with_suffix("").as_posix() for path in sorted(folder.rglob("*.ipynb")))
+    return [name for name in found if ".ipynb_checkpoints" not in name]
 
 
 def source_of(notebook: str) -> Path:
@@ -56,7 +68,12 @@ class NotebookRun:
     @property
     def page(self) -> str:
         """Its place in the book, which stays the same whatever the seed and the number of replicates."""
-        design = self.parameters | {"seed": None, "replicates": None}
+        design = {
+            name: value
+            for part in filter(None, (self.scenario, self.settings))
+            for name, value in part.values().items()
+            if name in ADDRESS_KEYS or value != type(part)().values()[name]
+        } | {"seed": None, "replicates": None}
         return f"appendix/{self.model}-{self.step}-{digest(design)[:8]}"
 
     @property

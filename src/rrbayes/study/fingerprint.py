@@ -1,55 +1,66 @@
-"""Hashes of the code behind a result. Comments, docstrings and layout do not count."""
+"""The code behind a result: the package's sources, the numerical libraries, and what is loaded of them."""
 
-import ast
-import hashlib
-import json
-from functools import cache
-from importlib import metadata
-from pathlib import Path
+import sys
+from collections.abc import Iterator
+from typing import Any
 
-from rrbayes.study.files import PACKAGE
+from rrbayes.inference import kernel_store, sources
+from rrbayes.inference.sources import digest, versions
 
-NUMERICAL_LIBRARIES = ("numpy", "scipy", "numba", "pymc", "nutpie")
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
+NUMERICAL_LIBRARIES = (
+    *kernel_store.LIBRARIES,
+    "pandas",
+    "pymc",
+    "pytensor",
+    "nutpie",
+    "arviz",
+    "arviz-base",
+    "arviz-stats",
+    "xarray",
+)
+PLUMBING = ("rrbayes.study.cache", "rrbayes.study.workers", "rrbayes.inference.progress")
+"""Modules whose settings change how a result is reached, and never the result."""
 
 
 def of_code(source: str) -> str:
     """Covers every module of ours that `source` imports, directly or not, and the numerical libraries."""
-    pending, hashes = _imports(ast.parse(source)), {}
-    while pending:
-        path = pending.pop()
-        if path not in hashes:
-            hashes[path], imported = _module(path)
-            pending |= imported
-    return digest(sorted(hashes.values()), versions(NUMERICAL_LIBRARIES))
+    return digest(sources.imported_by(source), versions(NUMERICAL_LIBRARIES))
 
 
-@cache
-def versions(libraries: tuple[str, ...]) -> dict[str, str]:
-    return {name: metadata.version(name) for name in libraries}
+class Code:
+    """A module and all that it imports of ours, as they were when it had just been imported."""
+
+    def __init__(self, module: str) -> None:
+        self._source = f"import {module}"
+        self._modules = sources.imported_by(self._source)
+        self.digest = of_code(self._source)
+        self._was_current = not sources.edited(self._modules)
+        self._members = [
+            (owner, name, member)
+            for module in self._modules
+            if module in sys.modules and module not in PLUMBING
+            for owner in _with_its_classes(sys.modules[module])
+            for name, member in vars(owner).items()
+            if not name.startswith(("__", "_abc_"))
+        ]
+
+    def covers(self, *arguments: object) -> bool:
+        """Whether the digest describes all that would run with these arguments.
+
+        It says nothing of a user's subclass, of a constant or function replaced since the import, or of a
+        file edited since, which may yet be imported or reloaded.
+        """
+        classes = [member for _, _, member in self._members if isinstance(member, type)]
+        return (
+            all(type(argument) in classes for argument in arguments)
+            and all(vars(owner).get(name) is member for owner, name, member in self._members)
+            and self._was_current
+            and (not sources.edited(self._modules) or of_code(self._source) == self.digest)
+        )
 
 
-@cache
-def _module(path: Path) -> tuple[str, set[Path]]:
-    tree = ast.parse(path.read_bytes())
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
-            node.body = [
-                s for s in node.body if not (isinstance(s, ast.Expr) and isinstance(s.value, ast.Constant))
-            ]
-    tables = [table.read_text("utf-8") for table in sorted(path.parent.glob(f"published/{path.stem}-*.csv"))]
-    return digest(ast.unparse(tree), tables), _imports(tree)
-
-
-def _imports(tree: ast.AST) -> set[Path]:
-    names = set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            names |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            names |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
-    ours = (name.split(".")[1:] or ["__init__"] for name in names if name.split(".")[0] == PACKAGE.name)
-    return {path for parts in ours if (path := PACKAGE.joinpath(*parts).with_suffix(".py")).is_file()}
+def _with_its_classes(module: Any) -> Iterator[Any]:
+    yield module
+    for member in vars(module).values():
+        if isinstance(member, type) and member.__module__ == module.__name__:
+            yield member

@@ -12,15 +12,16 @@ from rrbayes.mixed.priors import MixedPrior
 from rrbayes.mixed.simulate import Effects, Members, simulate
 from rrbayes.study import cache, fingerprint, performance
 from rrbayes.study.parameters import Number, Parameters
-from rrbayes.study.run import MAX_ROWS, Simulation
+from rrbayes.study.run import MAX_ROWS, Named, Simulation, by_name
 
-CODE = fingerprint.of_code(f"import {__name__}")
 TERMS = ("slope", "variance")
 MIN_ROWS = 30
 """With fewer, the covariate can be constant by chance."""
 
 
 class Scenario(Simulation):
+    STREAM_KEYS = ("seed", "groups", "size", "intercept", "slope", "sigma", "effects")
+
     groups: int = Field(10, ge=2, le=MAX_ROWS)
     size: int = Field(5, ge=2, le=MAX_ROWS)
     intercept: Number = 1
@@ -55,7 +56,7 @@ class Priors(Parameters):
     paper_priors: bool = True
 
 
-class Estimator(Priors):
+class Estimator(Priors, Named):
     method: Literal["bayes", "nuts", "ml"] = "bayes"
 
     @property
@@ -86,7 +87,7 @@ def fit(scenario: Scenario, estimator: Estimator) -> pd.DataFrame:
 def measure(scenario: Scenario, estimators: list[Estimator]) -> pd.DataFrame:
     """Each estimator's performance on each term, with Monte Carlo standard errors."""
     return performance.compare(
-        {estimator.name: fit(scenario, estimator) for estimator in estimators}, by_term=True
+        {name: fit(scenario, each) for name, each in by_name(estimators).items()}, by_term=True
     )
 
 
@@ -122,3 +123,6 @@ def _fit_one(scenario: Scenario, estimator: Estimator, index: int) -> list[dict[
     return performance.rows(
         dict(zip(TERMS, (scenario.slope, scenario.sigma**2), strict=True)), columns, diagnostics
     )
+
+
+CODE = fingerprint.Code(__name__)  # last, to see all of the module

@@ -14,14 +14,15 @@ from rrbayes.ordinal.priors import FAMILIES, SCALE_RANGE, Family, PaperPrior
 from rrbayes.ordinal.simulate import Respondents, simulate
 from rrbayes.study import cache, fingerprint, mistakes, performance
 from rrbayes.study.parameters import Number, Numbers, Parameters, listed
-from rrbayes.study.run import MAX_ROWS, Simulation
+from rrbayes.study.run import MAX_ROWS, Named, Simulation, by_name
 
-CODE = fingerprint.of_code(f"import {__name__}")
 COVARIATE_RANGE = (0.9, 1.9)
 WITHOUT_MEAN = ("student_t", "cauchy")
 
 
 class Scenario(Simulation):
+    STREAM_KEYS = ("seed", "n", "slopes", "intercept", "thresholds", "g", "q", "noise", "covariate_sample")
+
     n: int = Field(125, ge=10, le=MAX_ROWS)
     slopes: Numbers = Field((10,), min_length=1, max_length=20)
     intercept: Number = -10
@@ -102,7 +103,7 @@ class Readings(Parameters):
     mistake: mistakes.Mistake | None = None
 
 
-class Estimator(Readings):
+class Estimator(Readings, Named):
     prior: Family = "normal"
     method: Literal["bayes", "nuts", "ml"] = "bayes"
 
@@ -134,6 +135,11 @@ class Comparison(Readings):
     def ml(self) -> Estimator:
         return Estimator(method="ml", anchors=self.anchors, mistake=self.mistake)
 
+    @property
+    def estimators(self) -> list[Estimator]:
+        """The Bayesian ones, and maximum likelihood if it is to make a mistake."""
+        return [*self.bayesian, self.ml] if self.mistake else self.bayesian
+
 
 def generate(scenario: Scenario) -> pd.DataFrame:
     """For each replicate and category, how many respondents are in it and how many answer it.
@@ -150,7 +156,7 @@ def fit(scenario: Scenario, estimator: Estimator) -> pd.DataFrame:
 
 def measure(scenario: Scenario, estimators: list[Estimator]) -> pd.DataFrame:
     """Each estimator's performance, averaged over the slopes, with Monte Carlo standard errors."""
-    return performance.compare({estimator.name: fit(scenario, estimator) for estimator in estimators})
+    return performance.compare({name: fit(scenario, each) for name, each in by_name(estimators).items()})
 
 
 def _count_one(scenario: Scenario, index: int) -> list[dict[str, Any]]:
@@ -183,3 +189,6 @@ def _fit_one(scenario: Scenario, estimator: Estimator, index: int) -> list[dict[
         stretch = (scenario.anchors[1] - scenario.anchors[0]) / (anchors[1] - anchors[0])
         columns = {name: stretch * column for name, column in columns.items()}
     return performance.rows(dict(zip(scenario.terms, scenario.slopes, strict=True)), columns, diagnostics)
+
+
+CODE = fingerprint.Code(__name__)  # last, to see all of the module

@@ -1,8 +1,8 @@
 """Validated parameters, from Python values, from text, or from a notebook's parameters cell."""
 
-import ast
 import difflib
 import inspect
+import math
 import re
 from collections.abc import Mapping
 from fractions import Fraction
@@ -10,8 +10,9 @@ from typing import Annotated, Any, Self
 
 import pydantic
 
-CELL_HEADING = "# Parameters"
-"""The first line of a parameters cell, and of the cell that papermill injects after it."""
+from rrbayes.study import cells, session
+
+MAX_DENOMINATOR = 1000
 
 
 def number(value: Any) -> Any:
@@ -22,6 +23,17 @@ def number(value: Any) -> Any:
         except (ValueError, ZeroDivisionError):
             raise ValueError("write a number, such as 0.5 or 2/3") from None
     return value
+
+
+def as_text(value: Any) -> str:
+    """A value as it could be given on the command line, with 2/3 for 0.6666666666666666."""
+    if isinstance(value, list | tuple):
+        nested = any(isinstance(item, list | tuple) for item in value)
+        return (";" if nested else ",").join(map(as_text, value))
+    if not isinstance(value, float) or not math.isfinite(value):
+        return str(value)
+    short, fraction = f"{value:.15g}", Fraction(value).limit_denominator(MAX_DENOMINATOR)
+    return str(fraction) if float(fraction) == value != float(short) else short
 
 
 def listed(value: Any) -> Any:
@@ -77,19 +89,19 @@ def split(values: Mapping[str, Any], *models: type[Parameters]) -> list[Any]:
 
 
 def read(*models: type[Parameters]) -> Any:
-    """Validate the calling notebook's parameters. Returns an instance of each model, or of the only one.
+    """Validate and state the calling notebook's parameters.
 
-    Papermill merely warns of a name it does not know, so the names in the latest parameters cell are
-    checked here.
+    Returns an instance of each model, or of the only one.
     """
+    session.shorten_errors()
     namespace = inspect.stack(0)[1].frame.f_globals
-    cells = [cell for cell in namespace.get("In", []) if cell.startswith(CELL_HEADING)]
-    assignments = [
-        node for node in ast.parse(cells[-1] if cells else "").body if isinstance(node, ast.Assign)
-    ]
-    names = {target.id for node in assignments for target in node.targets if isinstance(target, ast.Name)}
-    names |= {name for model in models for name in model.model_fields if name in namespace}
-    instances = split({name: namespace[name] for name in names}, *models)
+    known = {name for model in models for name in model.model_fields}
+    names = cells.inspect(namespace.get("In", []), known)
+    check_names(names.injected, known)
+    instances = split({name: namespace[name] for name in known if name in namespace}, *models)
+    values = {name: value for instance in instances for name, value in instance.values().items()}
+    given = [f"{name}={as_text(value)}" for name, value in values.items() if value is not None]
+    session.state_parameters(given, sorted(names.unused))
     return instances if len(models) > 1 else instances[0]
 
 

@@ -97,8 +97,9 @@ def estimates(fits: pd.DataFrame) -> dict[str, Estimate]:
 
 
 def measures(fits: pd.DataFrame) -> pd.DataFrame:
-    """`estimates` as a table with a row per measure."""
-    found = estimates(fits)
+    """`estimates` as a table with a row per measure, and then the exact counts `failed` and `fits`."""
+    counted = counts(fits)
+    found = estimates(fits) | {name: Estimate(counted.get(name, 0), 0) for name in ("failed", "fits")}
     return pd.DataFrame(list(found.values()), index=pd.Index(list(found), name="measure"))
 
 

@@ -6,6 +6,7 @@ Everything follows from the Fisher information of one answer, so it holds for la
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
 
@@ -88,6 +89,18 @@ class Plan:
         measures = (self.power, self.interval_length, self.prevalence_length)
         table = pd.DataFrame({each.__name__: each(sizes) for each in measures}, pd.Index(sizes, name="n"))
         return table.assign(n_needed=self.n_needed, epsilon=self.epsilon)
+
+    def beside(self, truthful: Sequence[float]) -> pd.DataFrame:
+        """`table` at `n_needed`: a row for this device, and for other chances of a truthful answer."""
+        plans = {"your device": self}
+        if self.is_forced:
+            own = float(Fraction(1 - self.device.matrix.min(axis=0).sum()).limit_denominator())
+            plans = {
+                f"truthful {parameters.as_text(g)}{' (yours)' * (g == own)}": self.with_truthful(g)
+                for g in sorted({*truthful, own})
+            }
+        rows = {name: plan.table([self.n_needed]) for name, plan in plans.items()}
+        return pd.concat(rows, names=["device"]).droplevel("n")
 
     def __repr__(self) -> str:
         n, direct = self.n_needed, replace(self, device=Device.direct(self.device.categories))

@@ -1,12 +1,13 @@
 """What all the scenarios of one build share, and the random streams that follow from its seed."""
 
-from typing import Literal
+from collections.abc import Sequence
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
-from rrbayes.study.fingerprint import digest
-from rrbayes.study.parameters import Parameters
+from rrbayes.inference.sources import digest
+from rrbayes.study.parameters import Parameters, as_text
 
 FULL_REPLICATES = 1000
 MAX_REPLICATES = 1_000_000
@@ -29,10 +30,43 @@ class Run(Replicated):
 class Simulation(Replicated):
     """A way to make data sets. Subclasses add its parameters."""
 
+    STREAM_KEYS: ClassVar[tuple[str, ...]] = ("seed",)
+    """The parameters whose values seed the streams. Changing the list changes every data set, so a new
+    parameter stays off it, and all its values meet the same random numbers."""
+
     def identity(self) -> dict[str, object]:
         """What a replicate depends on, apart from its index."""
         return self.model_dump(mode="json", exclude={"replicates"})
 
     def generator(self, index: int, purpose: str) -> np.random.Generator:
         """An independent stream for each seed, scenario, replicate and purpose."""
-        return np.random.default_rng(int(digest(self.identity(), int(index), purpose), 16))
+        key = self.model_dump(mode="json", include=set(self.STREAM_KEYS))
+        return np.random.default_rng(int(digest(key, int(index), purpose), 16))
+
+
+class Named(Parameters):
+    """An estimator's settings."""
+
+    @property
+    def name(self) -> str:
+        raise NotImplementedError
+
+
+def by_name[Estimator: Named](estimators: Sequence[Estimator]) -> dict[str, Estimator]:
+    """Each distinct estimator under its name, followed by whatever tells it from its namesakes."""
+    named: dict[str, Estimator] = {}
+    for estimator in estimators:
+        namesakes = [_traits(other) for other in estimators if other.name == estimator.name]
+        differences = [
+            f"{trait}={as_text(value)}"
+            for trait, value in _traits(estimator).items()
+            if any(other.get(trait) != value for other in namesakes)
+        ]
+        name = ", ".join([estimator.name, *differences])
+        while named.setdefault(name, estimator) != estimator:  # two classes may share a name too
+            name += "*"
+    return named
+
+
+def _traits(estimator: Named) -> dict[str, object]:
+    return estimator.values() | {"class": type(estimator).__name__}

@@ -1,0 +1,47 @@
+"""The book's random numbers and addresses are pinned: a change here changes every table or link."""
+
+import hashlib
+
+import pytest
+
+from rrbayes.report import catalogue
+from rrbayes.study import mixed, ordinal
+from rrbayes.study.run import Run
+
+RUNS = catalogue.book_runs(Run())
+
+
+def short_hash(text):
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+@pytest.mark.parametrize(("model", "pin"), [("ordinal", "d60e2595c43dcd61"), ("mixed", "8a32136f63377326")])
+def test_the_books_data_sets(model, pin):
+    scenarios = {str(each.scenario.identity()): each.scenario for each in RUNS if each.model == model}
+    tables = (scenario.dataset(index).round(6) for scenario in scenarios.values() for index in (0, 499))
+    assert (
+        short_hash("".join(sorted(short_hash(table.to_csv(lineterminator="\n")) for table in tables))) == pin
+    )
+
+
+def test_the_fits_streams():
+    """Another stream would move these by their Monte Carlo error, which is far above the tolerance."""
+    slopes = ordinal.fit(ordinal.Scenario(replicates=2), ordinal.Estimator()).estimate
+    assert list(slopes) == pytest.approx([10.74297, 7.97351], rel=1e-4)
+    terms = mixed.fit(mixed.Scenario(replicates=2), mixed.Estimator()).estimate
+    assert list(terms) == pytest.approx([2.64456, 18.62279, 2.66238, 15.53841], rel=1e-4)
+
+
+def test_the_appendix_addresses():
+    assert short_hash(" ".join(sorted(each.page for each in RUNS))) == "d53261ee29ac5dd5"
+
+
+@pytest.mark.parametrize("study", [ordinal, mixed])
+def test_a_new_parameter_reseeds_nothing_and_moves_no_page(study):
+    class Wider(study.Scenario):
+        contamination: float = 0
+
+    scenarios = [study.Scenario(), Wider(), Wider(contamination=0.1)]
+    assert all(each.dataset(1).equals(scenarios[0].dataset(1)) for each in scenarios)
+    usual, default, changed = (catalogue.NotebookRun("generate", each).page for each in scenarios)
+    assert usual == default != changed
