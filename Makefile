@@ -27,7 +27,8 @@ lint: $(SETUP)
 	"$(BIN)/python" -m mypy
 
 lab: $(SETUP)
-	"$(BIN)/python" -m jupyterlab --allow-root notebooks
+	"$(BIN)/rrbayes" notebooks --refresh my-notebooks
+	"$(BIN)/python" -m jupyterlab --allow-root my-notebooks
 
 bench: $(SETUP)
 	"$(BIN)/python" tests/benchmarks/run.py $(ONLY)

@@ -1,6 +1,8 @@
 """The rrbayes command. Each command imports what it needs when it runs, so that --help is quick."""
 
+import io
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import Literal
@@ -13,6 +15,7 @@ app = cyclopts.App(
     name="rrbayes",
     help="Rebuild the book, rerun one of its notebooks, or fit a randomized-response survey.",
     default_parameter=cyclopts.Parameter(negative=()),
+    suppress_keyboard_interrupt=False,
 )
 app.command(fit)
 
@@ -74,17 +77,23 @@ def run(notebook: str, /, *parameters: str, out: Path = Path("build"), scheduler
 
 
 @app.command
-def notebooks(folder: Path = Path("notebooks"), /) -> None:
-    """Copy the notebooks out for editing. Existing files are never replaced.
+def notebooks(folder: Path = Path("notebooks"), /, *, refresh: bool = False) -> None:
+    """Copy the notebooks out for editing. A file that you have saved is never replaced.
 
     Parameters
     ----------
     folder
         Where to put them.
+    refresh
+        Accept a folder that has copies: add those that it lacks, and renew those that you never saved.
     """
-    from rrbayes.report.rerun import copy_notebooks
+    from rrbayes.report import copies
 
-    print(*copy_notebooks(folder), sep="\n")
+    if not refresh:
+        print(*copies.copy_notebooks(folder), sep="\n")
+        return
+    for path in copies.refresh_notebooks(folder):
+        print(f"Kept your {path}, though its original has changed. Move it away to get the new one.")
 
 
 def _use_scheduler(address: str | None) -> None:
@@ -96,7 +105,12 @@ def _use_scheduler(address: str | None) -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe's encoding may lack a label's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (ValueError, OSError) as error:
         sys.exit(f"rrbayes: {error}")
+    except KeyboardInterrupt:
+        print("rrbayes: interrupted.", file=sys.stderr)
+        sys.exit(128 + signal.SIGINT)

@@ -1,5 +1,5 @@
-import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -19,7 +19,7 @@ def run(*arguments):
     return subprocess.run(command, capture_output=True, text=True, env=os.environ | ACTIVE)
 
 
-@pytest.mark.parametrize("name", rerun.notebook_names())
+@pytest.mark.parametrize("name", catalogue.notebook_names())
 def test_notebooks_have_no_outputs_and_document_every_parameter(name):
     cells = [cell for cell in nbformat.read(catalogue.source_of(name), 4).cells if cell.cell_type == "code"]
     assert not any(cell.outputs for cell in cells)
@@ -46,6 +46,7 @@ def test_run_prints_the_result_and_writes_nothing_of_the_books(tmp_path):
     )
     fits = ordinal.fit(*parameters.split(given, ordinal.Scenario, ordinal.Estimator))
     assert f"{fits[fits.term == 'x1'].estimate.mean():.3f} ±" in done.stdout
+    assert done.stdout.startswith("Parameters: seed=2024 replicates=5 n=200 slopes=2,-1 intercept=-10 ")
     assert "Reduced run: 5 replicates" in done.stdout
     assert Path(done.stdout.split("HTML:")[1].strip()).stat().st_size > 10_000
     assert {path.name for path in (tmp_path / "out").iterdir()} == {"cache", "runs"}
@@ -80,10 +81,54 @@ def test_plain_papermill_understands_text_and_refuses_a_misspelling(tmp_path):
     assert "Did you mean 'noise'" in run(*command, "-p", "nois", 1).stderr
 
 
-def test_copying_never_replaces_an_edit(tmp_path):
-    copies = rerun.copy_notebooks(tmp_path / "mine")
-    assert all(json.loads(path.read_bytes())["cells"] for path in copies)
-    copies[-1].write_text("edited")
-    with pytest.raises(ValueError, match="already exists"):
-        rerun.copy_notebooks(tmp_path / "mine")
-    assert copies[-1].read_text() == "edited"
+def edited_copy(folder, name, edit):
+    notebook = nbformat.read(catalogue.source_of(name), 4)
+    edit(notebook.cells[1])
+    nbformat.write(notebook, folder / "copy.ipynb")
+    return str(folder / "copy.ipynb")
+
+
+def test_a_copy_without_its_tag_is_refused(tmp_path):
+    copy = edited_copy(tmp_path, "plan", lambda cell: cell.metadata.pop("tags"))
+    with pytest.raises(ValueError, match="tag 'parameters', so effect would be ignored"):
+        rerun.rerun(copy, ["effect=0.4"], tmp_path)
+    assert (
+        "effect was given, but" in run("papermill", copy, tmp_path / "out.ipynb", "-p", "effect", 0.4).stderr
+    )
+
+
+def test_a_copy_may_have_a_helper_and_its_errors_are_short(tmp_path):
+    copy = edited_copy(tmp_path, "plan", lambda cell: cell.update(source="half = 0.15\neffect = 2 * half"))
+    result = rerun.rerun(copy, ["truthful=3/4"], tmp_path).result
+    assert "effect=0.3 " in result and "truthful 0.75 (yours)" in result and "0.6666" not in result
+    done = run("rrbayes", "run", copy, "power=80", "--out", tmp_path)
+    assert done.returncode == 1
+    assert done.stderr.splitlines()[2:] == [
+        "ValueError: power is 80.0 and alpha is 0.05, but they must have 0 < alpha < power < 1."
+    ]
+
+
+def test_a_refusal_in_a_notebook_is_one_line_and_scrolls_into_view(tmp_path):
+    copy = edited_copy(tmp_path, "plan", lambda cell: cell.update(source="efect = 0.4"))
+    run("papermill", copy, tmp_path / "out.ipynb")
+    cells = nbformat.read(tmp_path / "out.ipynb", 4).cells
+    scroll, error = (output for cell in cells for output in cell.get("outputs", []))
+    [line] = error.traceback
+    assert line.startswith("ValueError: Unknown parameter 'efect'. Did you mean 'effect'?")
+    assert "scrollIntoView" in scroll.data["application/javascript"]
+
+
+def test_metrics_makes_the_mistake_and_counts_failed_fits(tmp_path):
+    given = ["g=0.4", "replicates=10", "prior=cauchy", "mistake=unit_sigma"]
+    result = rerun.rerun("ordinal/metrics", given, tmp_path).result
+    fits = ordinal.fit(ordinal.Scenario(g=0.4, replicates=10), ordinal.Estimator(prior="cauchy"))
+    assert fits.failed.sum() > 0
+    assert re.search(rf"^Cauchy .* {fits.failed.sum()} of 10$", result, re.MULTILINE)
+    assert re.search(r"^ML .* of 10$", result, re.MULTILINE)
+
+
+def test_progress_is_not_kept_and_a_warning_is(tmp_path):
+    source = "import sys, tqdm\nlist(tqdm.trange(3, leave=False))\nprint('careful', file=sys.stderr)"
+    copy = edited_copy(tmp_path, "plan", lambda cell: cell.update(source=source))
+    outputs = nbformat.read(rerun.rerun(copy, [], tmp_path).notebook, 4).cells[1].outputs
+    assert "".join(output.text for output in outputs) == "careful\n"

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from rrbayes.ordinal.fit import OrdinalFit
 
 MARKERS = "osD^vPX"
+SMALLEST_VISIBLE = 1 / 50
+"""Of the axis: a term that reaches less far is magnified."""
 
 
 def draw(fit: "OrdinalFit", kind: str, ax: Any = None) -> Any:
@@ -36,7 +38,8 @@ def draw_table(table: pd.DataFrame, kind: str, ax: Any = None) -> Any:
     if kind == "check":
         _counts(table, ax)
     else:
-        _intervals(table.swaplevel() if kind == "sensitivity" else table, ax)
+        table = table.swaplevel() if kind == "sensitivity" else table
+        _intervals(table, ax, magnify=kind != "prevalence")
         label = {"prevalence": "Share of the population", "effects": "Change in probability"}
         ax.set_xlabel(label.get(kind, "Coefficient") + ", with 95% interval")
         if kind == "prevalence":
@@ -52,19 +55,31 @@ def size(table: pd.DataFrame, kind: str) -> tuple[float, float]:
     return 7, 3.5 if kind == "check" else float(np.clip(1.2 + per_row * len(table), 2.2, 30))
 
 
-def _intervals(table: pd.DataFrame, ax: Any) -> None:
+def _intervals(table: pd.DataFrame, ax: Any, magnify: bool) -> None:
     """One line per value of the index's first level, and one colour per value of its second."""
     places, names = pd.factorize(table.index.get_level_values(0))
+    ends, names = table[["estimate", "lower", "upper"]], _plain(names)
+    if magnify:
+        factors = _magnifications(ends.abs().max(axis=1).groupby(places).max().to_numpy())
+        ends = ends.mul(factors[places], axis=0)
+        names = [f"{name} (× {k:,.0f})" if k > 1 else name for name, k in zip(names, factors, strict=True)]
     several = table.index.nlevels > 1
     hues, labels = pd.factorize(table.index.get_level_values(1) if several else np.zeros(len(table)))
     for hue, colour in enumerate(sns.color_palette("colorblind", len(labels))):
-        part, y = table[hues == hue], places[hues == hue] + 0.7 * ((hue + 0.5) / len(labels) - 0.5)
+        part, y = ends[hues == hue], places[hues == hue] + 0.7 * ((hue + 0.5) / len(labels) - 0.5)
         ax.hlines(y, part["lower"], part["upper"], color=colour)
         ax.plot(part["estimate"], y, MARKERS[hue % len(MARKERS)], color=colour, markersize=4.5)
-    ax.set_yticks(range(len(names)), _plain(names))
+    ax.set_yticks(range(len(names)), names)
     ax.set_ylim(len(names) - 0.5, -0.5)
     if several:
         _legend(ax, ax.lines[-len(labels) :], labels, str(table.index.names[1]).capitalize())
+
+
+def _magnifications(reaches: np.ndarray) -> np.ndarray:
+    """A power of ten for each term. A slope per unit of currency would be a dot at zero beside the cuts."""
+    largest = reaches[np.isfinite(reaches)].max(initial=0)
+    small = (reaches > 0) & (reaches < SMALLEST_VISIBLE * largest)
+    return 10 ** np.floor(np.log10(np.divide(largest, reaches, out=np.ones(len(reaches)), where=small)))
 
 
 def _counts(table: pd.DataFrame, ax: Any) -> None:

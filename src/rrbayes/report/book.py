@@ -11,7 +11,7 @@ from rich.console import Console
 from rrbayes.report import catalogue, pages, pipeline, replication, typeset
 from rrbayes.report.labels import RECORDED_LIBRARIES, RUN_VARIABLE
 from rrbayes.study import cache, fingerprint, workers
-from rrbayes.study.files import SOURCES, write_if_changed
+from rrbayes.study.files import SOURCES, write_if_changed, write_together
 from rrbayes.study.run import Run
 
 BOOK = SOURCES / "book"
@@ -46,11 +46,11 @@ def build(run: Run, out: Path) -> Path:
         executed = pipeline.execute(
             tasks, KERNEL_ENVIRONMENT | {RUN_VARIABLE: run.model_dump_json()}, console
         )
-        for name, cells in replication.all_tables(run).items():
-            write_if_changed(
-                out / "tables" / f"{name}.csv", replication.for_export(cells).to_csv(index=False)
-            )
-        write_if_changed(out / "tables" / "README.txt", replication.describe(run) + "\n")
+        tables = {
+            out / "tables" / f"{name}.csv": replication.for_export(cells).to_csv(index=False)
+            for name, cells in replication.all_tables(run).items()
+        }
+        write_together(tables | {out / "tables" / "README.txt": replication.describe(run) + "\n"})
         console.print(f"Ran {executed} of {len(tasks)} notebooks and pages. Typesetting.")
         typeset.typeset(_staged_files(runs, chapters, out), out)
     console.print(f"Built in {time.perf_counter() - started:.0f} s. {replication.describe(run)}")
@@ -60,17 +60,22 @@ def build(run: Run, out: Path) -> Path:
 def _tasks(
     run: Run, runs: list[catalogue.NotebookRun], chapters: dict[str, Path], folder: Path
 ) -> list[pipeline.Task]:
+    libraries = fingerprint.versions(RECORDED_LIBRARIES)
+    context = json.dumps(run.values() | libraries)
+
     def notebooks(*steps: str) -> list[pipeline.Task]:
         return [
             pipeline.Task(
-                catalogue.source_of(each.notebook), each.parameters, folder / f"{each.page}.ipynb", ""
+                catalogue.source_of(each.notebook),
+                each.parameters,
+                folder / f"{each.page}.ipynb",
+                json.dumps(libraries),
             )
             for step in steps
             for each in runs
             if each.step == step
         ]
 
-    context = json.dumps(run.values() | fingerprint.versions(RECORDED_LIBRARIES))
     executed = [pipeline.Task(path, {}, folder / f"{page}.ipynb", context) for page, path in chapters.items()]
     # The short metrics notebooks go last, so that no core idles behind a long lesson.
     return notebooks("generate", "fit", "mle_comparison") + executed + notebooks("metrics")

@@ -5,12 +5,14 @@ starts with no variables, no open figures and the default figure style.
 """
 
 import contextvars
+import logging
 import os
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, TextIO
 
 import nbformat
 import papermill
@@ -22,6 +24,10 @@ from nbformat import NotebookNode
 from papermill.clientwrap import PapermillNotebookClient
 from papermill.engines import Engine, papermill_engines
 
+from rrbayes.study.files import write_atomically
+
+MAX_SOCKET_FOLDER = 70
+"""A socket's whole path must fit in about 100 bytes."""
 RESET = """
 get_ipython().reset(new_session=True)
 if "matplotlib.pyplot" in __import__("sys").modules:
@@ -35,38 +41,59 @@ class NotebookError(ValueError):
 
 
 class Kernel:
-    def __init__(self, environment: dict[str, str]) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix="rrbayes-")
+    def __init__(self, environment: dict[str, str], stderr: TextIO | None = None) -> None:
+        """What a notebook writes to its stderr is copied to `stderr` as it comes."""
+        too_long = os.name == "posix" and len(tempfile.gettempdirb()) > MAX_SOCKET_FOLDER
+        self._folder = tempfile.TemporaryDirectory(prefix="rrbayes-", dir="/tmp" if too_long else None)
+        self._stderr = stderr
         self._environment = os.environ | environment
         # Sockets in a private folder cannot clash with another build's ports.
         sockets = {"transport": "ipc", "ip": f"{self._folder.name}/kernel"} if os.name == "posix" else {}
-        self._manager = _ThisPython(**sockets)
+        self._manager = _ThisPython(connection_file=f"{self._folder.name}/kernel.json", **sockets)
         self._killed = False
         # Jupyter keeps its event loop in a context variable: one loop serves this kernel, from any thread.
         self._context = contextvars.Context()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def execute_interruptibly(self, notebook: NotebookNode, parameters: dict[str, Any]) -> NotebookNode:
+        """For the main thread, where Jupyter's client would take over Ctrl-C and end in a traceback."""
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                return thread.submit(self.execute, notebook, parameters).result()
+            except KeyboardInterrupt:
+                self.kill()
+                raise
 
     def execute(self, notebook: NotebookNode, parameters: dict[str, Any]) -> NotebookNode:
         return self._context.run(self._execute, notebook, parameters)
 
     def _execute(self, notebook: NotebookNode, parameters: dict[str, Any]) -> NotebookNode:
-        source, result = Path(self._folder.name, "in.ipynb"), Path(self._folder.name, "out.ipynb")
-        nbformat.write(notebook, source)
+        source = Path(self._folder.name, "notebook.ipynb")
+        write_atomically(source, nbformat.writes(notebook))
         if not (self._manager.has_kernel or self._killed):
             run_sync(self._manager.start_kernel)(env=self._environment)
         if self._killed:
-            raise NotebookError("The build was stopped.")
+            raise NotebookError("The run was stopped.")
         try:
             return papermill.execute_notebook(
                 source,
-                result,
+                None,
                 parameters,
                 engine_name="warm",
                 progress_bar=False,
                 request_save_on_cell_execute=False,
+                stderr_file=self._stderr,
                 km=self._manager,
             )
         except papermill.PapermillExecutionError as error:
-            raise NotebookError(f"{error.ename}: {error.evalue}\nin the cell:\n{error.source}") from None
+            # The package's own refusals come without a traceback, and need no cell to explain them.
+            where = f"\nin the cell:\n{error.source}" if len(error.traceback) > 1 else ""
+            raise NotebookError(f"{error.ename}: {error.evalue}{where}") from None
         except RuntimeError as error:  # how nbclient reports a dead kernel
             raise NotebookError(str(error)) from None
 
@@ -107,7 +134,9 @@ class _WarmClient(PapermillNotebookClient):
 class _WarmEngine(Engine):
     @classmethod
     def execute_managed_notebook(cls, nb_man: Any, kernel_name: str, **options: Any) -> NotebookNode:
-        client = _WarmClient(nb_man, km=options["km"], record_timing=False)
+        client = _WarmClient(
+            nb_man, km=options["km"], stderr_file=options["stderr_file"], record_timing=False
+        )
         try:
             return client.execute()
         finally:
@@ -115,4 +144,6 @@ class _WarmEngine(Engine):
                 client.kc.stop_channels()
 
 
+# Its warnings are of names that it does not know, which the notebooks check themselves.
+logging.getLogger("papermill").setLevel(logging.ERROR)
 papermill_engines.register("warm", _WarmEngine)

@@ -1,14 +1,16 @@
 """The words that readers see for the names that the code uses."""
 
 from rrbayes.study.fingerprint import NUMERICAL_LIBRARIES
+from rrbayes.study.parameters import as_text
 from rrbayes.study.run import FULL_REPLICATES
 
 RUN_VARIABLE = "RRBAYES_RUN"
 RECORDED_LIBRARIES = (
     "rrbayes",
     *NUMERICAL_LIBRARIES,
-    "arviz",
-    "pandas",
+    "formulaic",
+    "statsmodels",
+    "matplotlib",
     "seaborn",
     "papermill",
     "jupyter-book",
@@ -29,6 +31,7 @@ LABELS = {
     "extra_effort": "extra effort",
     "n_needed": "n needed",
     "interval_length": "interval length",
+    "prevalence_length": "prevalence interval length",
     "far_tail": "far tail",
     "better_boundary": "better boundary",
     "zero_variance": "zero variance",
@@ -36,7 +39,12 @@ LABELS = {
 
 
 def label(name: object) -> str:
-    return LABELS.get(str(name), str(name))
+    return LABELS.get(str(name), as_text(name) if isinstance(name, float) else str(name))
+
+
+def spreadsheet_text(name: object) -> object:
+    """A spreadsheet would run a label that starts like a formula, so such a label gets an apostrophe."""
+    return f"'{name}" if isinstance(name, str) and name.lstrip().startswith(("=", "+", "-", "@")) else name
 
 
 def replicates_note(replicates: int) -> str:

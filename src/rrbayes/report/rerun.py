@@ -1,26 +1,28 @@
 """Running one notebook with new parameters, away from the book's own output."""
 
+import re
+import sys
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import nbformat
+from nbformat import NotebookNode
 
 from rrbayes.report import catalogue
+from rrbayes.report.catalogue import notebook_names
 from rrbayes.report.kernel import Kernel, NotebookError
 from rrbayes.study import cache, fingerprint, parameters
-from rrbayes.study.files import SOURCES, write_atomically
+from rrbayes.study.files import write_together
+from rrbayes.study.session import PARAMETERS_MARK
+
+PROGRESS = re.compile(r"\r([^\r\n]*\|[^\r\n]*\])? *")
+"""A bar as tqdm draws it, or the blanks that wipe it."""
 
 
 class Rerun(NamedTuple):
     result: str
     notebook: Path
     html: Path
-
-
-def notebook_names() -> list[str]:
-    folder = SOURCES / "notebooks"
-    found = (path.relative_to(folder).with_suffix("").as_posix() for path in sorted(folder.rglob("*.ipynb")))
-    return [name for name in found if ".ipynb_checkpoints" not in name]
 
 
 def models_of(name: str) -> tuple[type[parameters.Parameters], ...]:
@@ -48,37 +50,66 @@ def rerun(name: str, assignments: list[str], out: Path) -> Rerun:
             key: value for model in parameters.split(values, *models) for key, value in model.values().items()
         }
         values = {key: checked[key] for key in values}
+    original = nbformat.read(source, as_version=4)
+    _check_takes(original, values, source)
     stem = f"{source.parent.name}-{source.stem}".removeprefix("notebooks-").lstrip("-")
     folder = out.resolve() / "runs" / f"{stem}-{fingerprint.digest(values)[:8]}"
     folder.parent.mkdir(parents=True, exist_ok=True)
-    kernel = Kernel({cache.CACHE_VARIABLE: str(out.resolve() / "cache")})
     try:
-        executed = kernel.execute(nbformat.read(source, as_version=4), values)
+        executed = _execute(original, values, out)
     except NotebookError as error:
         raise NotebookError(
             f"{source} failed.\nParameters: {' '.join(assignments) or 'its defaults'}\n{error}"
         ) from None
-    finally:
-        kernel.close()
     from nbconvert import HTMLExporter
 
     notebook, html = folder / source.name, folder / f"{source.stem}.html"
-    write_atomically(notebook, nbformat.writes(executed))
-    write_atomically(html, HTMLExporter().from_notebook_node(executed)[0])
-    outputs = [
-        o for cell in executed.cells if "result" in cell.metadata.get("tags", []) for o in cell.outputs
-    ]
-    return Rerun("\n\n".join(o.get("text") or o.data["text/plain"] for o in outputs), notebook, html)
+    write_together(
+        {notebook: nbformat.writes(executed), html: HTMLExporter().from_notebook_node(executed)[0]}
+    )
+    return Rerun(_result(executed), notebook, html)
 
 
-def copy_notebooks(folder: Path) -> list[Path]:
-    """Never over an existing file, which may hold the user's edits."""
-    targets = {name: folder / f"{name}.ipynb" for name in notebook_names()}
-    if existing := [str(path) for path in targets.values() if path.exists()]:
-        raise ValueError(f"{existing[0]} already exists, so nothing was copied. Choose another folder.")
-    for name, path in targets.items():
-        write_atomically(path, catalogue.source_of(name).read_bytes())
-    return list(targets.values())
+def _check_takes(notebook: NotebookNode, values: dict[str, Any], source: Path) -> None:
+    """Papermill would only warn, and run the defaults."""
+    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    if values and not any(_has_tag(cell, "parameters") for cell in cells):
+        raise ValueError(
+            f"No cell of {source} has the tag 'parameters', so {', '.join(values)} would be ignored. "
+            "Add the tag to the cell that sets them, in JupyterLab's property inspector."
+        )
+    code = "\n".join(cell.source for cell in cells)
+    for name in values:
+        # A notebook that reads its parameters checks their names itself.
+        if "parameters.read(" not in code and name not in re.findall(r"\w+", code):
+            raise ValueError(f"Unknown parameter {name!r}: {source} never uses it.")
+
+
+def _execute(notebook: NotebookNode, values: dict[str, Any], out: Path) -> NotebookNode:
+    """Progress goes to the terminal, if there is one, and is not kept."""
+    terminal = sys.stderr if sys.stderr.isatty() else None
+    with Kernel({cache.CACHE_VARIABLE: str(out.resolve() / "cache")}, terminal) as kernel:
+        executed = kernel.execute_interruptibly(notebook, values)
+    for cell in executed.cells:
+        for output in list(cell.get("outputs", [])):
+            if output.get("name") == "stderr":
+                output.text = PROGRESS.sub("", output.text)
+                if not output.text:
+                    cell.outputs.remove(output)
+    return executed
+
+
+def _result(executed: NotebookNode) -> str:
+    return "\n\n".join(
+        output.get("text") or output.data.get("text/plain", "")
+        for cell in executed.cells
+        for output in cell.get("outputs", [])
+        if _has_tag(cell, "result") or PARAMETERS_MARK in output.get("metadata", {})
+    )
+
+
+def _has_tag(cell: NotebookNode, tag: str) -> bool:
+    return tag in cell.metadata.get("tags", [])
 
 
 def _parse(assignments: list[str]) -> dict[str, str]:

@@ -1,7 +1,9 @@
 """How pages and notebooks show figures, tables and computed sentences, in one style."""
 
 import base64
+import csv
 import io
+import math
 import os
 from collections.abc import Callable
 from html import escape
@@ -12,7 +14,8 @@ import pandas as pd
 import seaborn as sns
 from IPython.display import display
 
-from rrbayes.report.labels import RUN_VARIABLE, label, replicates_note
+from rrbayes.report.labels import RUN_VARIABLE, label, replicates_note, spreadsheet_text
+from rrbayes.study import session
 from rrbayes.study.performance import Estimate
 from rrbayes.study.run import Run
 
@@ -22,6 +25,9 @@ PRIOR_COLOURS = dict(
 )
 COLOURS = PRIOR_COLOURS | {"ml": "#444444", "bayes": PALETTE[0]}
 DPI = 110
+NOT_MATHS = "tex2jax_ignore mathjax_ignore"
+"""Classes that keep a label such as $0-$35k as text."""
+MAX_DECIMALS = 8
 TEX_SYMBOLS = str.maketrans(
     {"±": r"$\pm$", "−": "$-$", "–": "--", "×": r"$\times$", "σ": r"$\sigma$", "†": r"\dag{}"}
 )
@@ -29,6 +35,7 @@ TEX_SYMBOLS = str.maketrans(
 
 def start() -> Run:
     """Apply the figure style, and return the seed, replicates and method of the book being built."""
+    session.shorten_errors()
     size = {"figure.figsize": (7, 3.4), "figure.constrained_layout.use": True, "legend.frameon": False}
     spines = {"axes.spines.top": False, "axes.spines.right": False}
     sns.set_theme(style="ticks", palette=PALETTE, font="DejaVu Sans", font_scale=0.9, rc=size | spines)
@@ -47,7 +54,9 @@ def figure(caption: str, alt: str) -> None:
     picture = (
         f'<img src="{_data_url("image/png", image.getvalue())}" alt="{escape(alt)}" style="max-width:100%">'
     )
-    html = f'<figure class="rr-figure">{picture}<figcaption>{escape(caption)}</figcaption></figure>'
+    html = (
+        f'<figure class="rr-figure {NOT_MATHS}">{picture}<figcaption>{escape(caption)}</figcaption></figure>'
+    )
     display({"text/html": html, "text/plain": f"[Figure] {caption}"}, raw=True)
 
 
@@ -64,14 +73,24 @@ def table(
     """
     frame = pd.DataFrame(frame)
     text = frame.map(lambda cell: _format(cell, digits))
+    if {"estimate", "lower", "upper"} <= set(frame.columns):
+        # An effect per unit is as small as the unit is, and must still show two figures.
+        for row, size in enumerate(frame[["estimate", "lower", "upper"]].map(_size).max(axis=1)):
+            if 0 < size < 10 ** (1 - digits):
+                decimals = 1 - math.floor(math.log10(size))
+                text.iloc[row] = [_format(cell, decimals) for cell in frame.astype(object).iloc[row]]
     html = text.map(escape)
     rich_table(text, html.assign(run=links) if links else html, frame.map(_in_full), caption, replicates)
 
 
 def measures(frame: pd.DataFrame, names: list[str], caption: str, replicates: int, digits: int = 2) -> None:
-    """Show some of `performance.compare`'s measures, as columns."""
+    """Show some of `performance.compare`'s measures as columns, and how many fits failed."""
     cells = pd.Series([Estimate(*row) for row in frame.to_numpy()], index=frame.index)
-    wide = cells.unstack("measure").reindex(cells.index.droplevel("measure").unique())[names]
+    every = cells.unstack("measure").reindex(cells.index.droplevel("measure").unique())
+    wide = every[names]
+    if {"failed", "fits"} <= set(every.columns):
+        counts = zip(every["failed"], every["fits"], strict=True)
+        wide = wide.assign(failed=[f"{failed.value:,.0f} of {fits.value:,.0f}" for failed, fits in counts])
     table(wide, f"{caption} Each ± is a Monte Carlo standard error.", digits, replicates)
 
 
@@ -92,7 +111,7 @@ def rich_table(
     html = _index_as_columns(html) if indexed else html
     body = html.to_html(escape=False, border=0, index=False, justify="left")
     files = {
-        "CSV": ("csv", data.to_csv(index=_has_labels(data))),
+        "CSV": ("csv", _csv(data)),
         "LaTeX": ("tex", _latex(text, indexed, caption)),
     }
     links = " · ".join(
@@ -100,7 +119,7 @@ def rich_table(
         for kind, (suffix, content) in files.items()
     )
     markup = (
-        f'<figure class="rr-table"><figcaption>{escape(caption)}</figcaption>'
+        f'<figure class="rr-table {NOT_MATHS}"><figcaption>{escape(caption)}</figcaption>'
         f'<div class="rr-scroll" tabindex="0" style="overflow-x:auto">{body}</div>'
         f'<p class="rr-downloads">Download: {links}</p></figure>'
     )
@@ -139,12 +158,23 @@ def _format(cell: Any, digits: int) -> str:
     if isinstance(cell, Estimate):
         return "–" if pd.isna(cell.value) else f"{cell:.{digits}f}"
     if isinstance(cell, float):
-        return "–" if pd.isna(cell) else f"{cell:.{digits}f}".replace("-", "−")
+        form = f".{digits}f" if digits <= MAX_DECIMALS else ".1e"
+        return "–" if pd.isna(cell) else f"{cell:{form}}".replace("-", "−")
     return str(cell)
+
+
+def _size(cell: Any) -> float:
+    return abs(cell) if isinstance(cell, float) else math.nan
 
 
 def _in_full(cell: Any) -> Any:
     return f"{cell.value:.6g} ± {cell.mcse:.6g}" if isinstance(cell, Estimate) else cell
+
+
+def _csv(data: pd.DataFrame) -> str:
+    # Quoted, so that a semicolon in a label cannot start a new cell where that is the separator.
+    safe = data.rename(index=spreadsheet_text, columns=spreadsheet_text)
+    return safe.to_csv(index=_has_labels(data), quoting=csv.QUOTE_NONNUMERIC)
 
 
 def _latex(text: pd.DataFrame, indexed: bool, caption: str) -> str:

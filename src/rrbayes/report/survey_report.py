@@ -10,6 +10,7 @@ import pandas as pd
 
 from rrbayes.inference.fit import as_html
 from rrbayes.ordinal.fit import OrdinalFit
+from rrbayes.report.labels import spreadsheet_text
 
 STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 52rem; margin: 2rem auto; padding: 0 1rem; }
@@ -41,10 +42,7 @@ SECTIONS = {
 
 
 def estimates_csv(fit: OrdinalFit) -> str:
-    """A spreadsheet would run a term that starts like a formula, so such a term gets an apostrophe."""
-    table = fit.summary().rename(
-        index=lambda term: "'" * term.lstrip().startswith(("=", "+", "-", "@")) + term
-    )
+    table = fit.summary().rename(index=spreadsheet_text)
     # Quoted, so that a semicolon in a label cannot start a new cell where that is the separator.
     return table.to_csv(lineterminator="\n", quoting=csv.QUOTE_STRINGS)
 

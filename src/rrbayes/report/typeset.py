@@ -37,6 +37,8 @@ def typeset(files: dict[str, bytes], out: Path) -> None:
     )
     if isinstance(outcome, KeyboardInterrupt):
         raise outcome
+    if isinstance(outcome, OSError):
+        raise OSError(outcome.errno, outcome.strerror, outcome.filename or str(html))
     if outcome:
         raise ValueError("Jupyter Book stopped on the warnings or errors above.")
     write_atomically(finished, "")
