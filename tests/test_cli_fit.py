@@ -84,3 +84,21 @@ def test_notebooks_state_the_models_defaults(name, model):
     (cell,), values = (cell for cell in cells if "parameters" in cell["metadata"].get("tags", [])), {}
     exec("".join(cell["source"]), {}, values)
     assert set(values) == set(model.model_fields) and model(**values) == model()
+
+
+def test_reading_options_a_sum_of_items_and_a_dot(data, tmp_path, capsys):
+    items = pd.DataFrame({"a": data.yes, "b": data.yes[::-1].to_numpy(), "g": data.g})
+    items["region"] = np.where(data.age > 40, "NA", "EU")
+    lines = items.to_csv(sep=":", index=False).splitlines()
+    (tmp_path / "data.csv").write_text("\n".join([lines[0], "Ever?:Lately?:Chance:Where?", *lines[1:]]))
+    flags = "--separator : --header-rows 2 --not-missing NA --truthful g --items 2 --method ml --output o.csv"
+    run(flags, "I(a + b) ~ .")
+    expected = fit_ordinal(
+        "I(a + b) ~ region", items, Device.sum_of(Device.forced(data.g, 2), 2), method="ml"
+    )
+    pd.testing.assert_frame_equal(pd.read_csv("o.csv", index_col="term"), expected.summary())
+
+
+def test_a_report_on_a_binned_number(data, tmp_path):
+    run("--truthful 2/3 --categories 3 --output o.csv --report o.html", "answer ~ C(age // 10)")
+    assert "age // 10: 1 to 7" in (tmp_path / "o.html").read_text("utf-8") and (tmp_path / "o.csv").exists()

@@ -87,7 +87,7 @@ def fit(
     from rrbayes.inference.fit import as_text
     from rrbayes.report import survey_report
     from rrbayes.report.survey_settings import SurveySettings
-    from rrbayes.study.files import write_atomically
+    from rrbayes.study.files import write_together
 
     given["anchors"] = anchors and ",".join(anchors)
     settings = SurveySettings(**given)
@@ -98,8 +98,8 @@ def fit(
     # Both are made before either is written, so that a failure leaves neither.
     contents = {output: survey_report.estimates_csv(fitted)} if output else {}
     contents |= {report: survey_report.report_html(fitted, file.name)} if report else {}
-    for path, content in contents.items():
-        write_atomically(path, content)
+    write_together(contents)
+    for path in contents:
         print(f"Wrote {path}")
 
 
