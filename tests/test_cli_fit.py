@@ -102,3 +102,12 @@ def test_reading_options_a_sum_of_items_and_a_dot(data, tmp_path, capsys):
 def test_a_report_on_a_binned_number(data, tmp_path):
     run("--truthful 2/3 --categories 3 --output o.csv --report o.html", "answer ~ C(age // 10)")
     assert "age // 10: 1 to 7" in (tmp_path / "o.html").read_text("utf-8") and (tmp_path / "o.csv").exists()
+
+
+def test_the_priors_scale_and_the_draws_can_be_set(data, capsys):
+    flags = "--truthful 2/3 --categories 3 --prior laplace --prior-scale 0.1 --draws 9000 --output out.csv"
+    run(flags, "answer ~ age")
+    options = {"prior": "laplace", "prior_scale": 0.1, "draws": 9000, "seed": 2024}
+    expected = fit_ordinal("answer ~ age", data, Device.forced(2 / 3, 3), **options).summary()
+    pd.testing.assert_frame_equal(pd.read_csv("out.csv", index_col="term"), expected, rtol=1e-3)
+    assert "laplace with scale 0.1 on" in capsys.readouterr().out

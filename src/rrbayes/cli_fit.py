@@ -19,8 +19,10 @@ def fit(
     method: Annotated[Literal["bayes", "nuts", "ml"], Parameter(group=_MODEL)] = "bayes",
     link: Annotated[Literal["probit", "logit"], Parameter(group=_MODEL)] = "probit",
     prior: Annotated[Literal["normal", "laplace", "student_t", "cauchy"], Parameter(group=_MODEL)] = "normal",
+    prior_scale: Annotated[float | None, Parameter(group=_MODEL)] = None,
     anchors: Annotated[list[str] | None, _SEVERAL, Parameter(group=_MODEL)] = None,
     paper_priors: Annotated[bool, Parameter(group=_MODEL, negative=())] = False,
+    draws: Annotated[int | None, Parameter(group=_MODEL)] = None,
     seed: Annotated[int, Parameter(group=_MODEL)] = 2024,
     device: Annotated[
         Literal["forced", "direct", "warner", "crosswise", "unrelated", "matrix"] | None,
@@ -58,8 +60,10 @@ def fit(
         method: Importance sampling, PyMC's sampler, or maximum likelihood.
         link: The distribution of the latent error: normal or logistic.
         prior: The family of the slopes' prior.
+        prior_scale: Fixes its scale, in standard deviations of the latent error. Otherwise it adapts.
         anchors: Report on the scale with these outer cuts, such as 3.7,6.2.
         paper_priors: Use the simulation study's literal priors, which need anchors.
+        draws: The least effective size for bayes, or each chain's length for nuts.
         seed: For the Bayesian methods' random numbers.
         device: How the answers were randomized. Giving --truthful alone means forced.
         truthful: Forced or unrelated: the chance of answering the sensitive question.

@@ -35,7 +35,7 @@ def run(quick):
     rows = []
     for data, prior, exact in reference_cases():
         if prior.family == "normal" and exact.file.iloc[0] in FILES:
-            ours, (fast, *_) = time_sampler(posterior.sample, [data] * 50, prior, slopes_of(data))
+            ours, (fast, *_) = time_sampler(posterior.sample_for_study, [data] * 50, prior, slopes_of(data))
             theirs, slow = _jags(data, prior.anchors, 200 if quick else 10_000)
             ends = {
                 f"{name}: worst end": f"{errors(drawn, exact)[['lower', 'upper']].abs().max(axis=None):.3f}"

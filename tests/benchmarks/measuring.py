@@ -25,12 +25,12 @@ def timed(function, inputs):
     return (time.process_time() - start) / len(inputs), results
 
 
-def time_sampler(sample, datasets, prior, watched=slice(None)):
+def time_sampler(sample, datasets, prior, *watched):
     """The mean CPU seconds for a posterior with its summary and diagnostics, and the posteriors."""
     rng = np.random.default_rng(0)
 
     def fit(data):
-        posterior = sample(data, prior, rng, watched)
+        posterior = sample(data, prior, rng, *watched)
         posterior.summary()
         return posterior
 

@@ -11,7 +11,7 @@ from rrbayes.mixed.priors import MixedPrior
 from rrbayes.papers import mixed as paper
 from rrbayes.study.run import Run
 
-ENGINES = {"bayes": posterior.sample, "nutpie": pymc_model.sample}
+ENGINES = {"bayes": posterior.sample_for_study, "nutpie": pymc_model.sample}
 PRIOR = MixedPrior(paper=True, sigma="uniform")
 SLOPE_AND_SIGMA = slice(1, 3)
 

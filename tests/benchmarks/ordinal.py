@@ -10,7 +10,7 @@ from rrbayes.ordinal.priors import PaperPrior
 from rrbayes.papers import ordinal as paper
 from rrbayes.study.run import Run
 
-ENGINES = {"bayes": posterior.sample, "nutpie": pymc_model.sample}
+ENGINES = {"bayes": posterior.sample_for_study, "nutpie": pymc_model.sample}
 # Each pair of prior and design costs a compilation, so each prior gets one small and one large scenario.
 FAMILIES = ("cauchy", "normal", "laplace", "student_t", "student_t", "laplace", "normal", "cauchy")
 

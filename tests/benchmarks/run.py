@@ -18,6 +18,8 @@ NAMES = (
     "scaling",
     "jags",
     "commands",
+    "weak_data",
+    "calibration",
 )
 
 

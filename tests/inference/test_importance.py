@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from rrbayes.inference import importance
+from rrbayes.inference import checks, importance
 from rrbayes.inference.mixture import Mixture
 
 
@@ -47,7 +47,7 @@ def test_an_interval_end_in_a_gap_between_modes_fails():
 def test_pareto_k_counts_only_when_the_largest_weights_matter(monkeypatch):
     monkeypatch.setattr(importance.weighted, "pareto_k", lambda weights: 0.9)
     assert not sample(standard_normal).diagnostics["extra_effort"]
-    monkeypatch.setattr(importance, "HARMLESS_WEIGHT", 0.0)
+    monkeypatch.setattr(checks, "HARMLESS_WEIGHT", 1e-9)
     assert sample(standard_normal, rounds=(1024, 2048)).diagnostics["failed"]
 
 

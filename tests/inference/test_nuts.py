@@ -2,7 +2,7 @@ import arviz as az
 import numpy as np
 import pytest
 
-from rrbayes.inference import nuts
+from rrbayes.inference import checks, nuts
 
 
 def chains(change=lambda values: values, divergent=0):
@@ -25,13 +25,13 @@ def test_good_chains_pass():
 
 def test_chains_that_disagree_fail():
     diagnostics = diagnose(chains(lambda values: values + np.array([[0], [0], [0.5]])))
-    assert diagnostics["failed"] and diagnostics["r_hat"] > nuts.MAX_R_HAT
+    assert diagnostics["failed"] and diagnostics["r_hat"] > checks.MAX_R_HAT
 
 
 def test_slow_chains_fail():
     # Every half-chain is the same, so only the effective size can notice.
     diagnostics = diagnose(chains(lambda values: np.tile(values[0, :20].repeat(25), (3, 2))))
-    assert diagnostics["failed"] and diagnostics["r_hat"] <= nuts.MAX_R_HAT
+    assert diagnostics["failed"] and diagnostics["r_hat"] <= checks.MAX_R_HAT
 
 
 def test_many_divergences_fail():

@@ -3,11 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import special
+from scipy import special, stats
 
 import rrbayes as rb
-from rrbayes.inference import importance
-from rrbayes.mixed import api
 
 
 def simulated(seed=0, groups=25, size=8, slope=0.8):
@@ -40,7 +38,7 @@ def test_toenail_matches_lme4_and_survives_the_default_prior(shared_data):
     )
     bayes = fit(data, formula, group="patientID")
     assert ((bayes.summary().estimate - maximum.estimate).abs() < 0.25 * maximum.sd).all()
-    assert bayes.notes == []
+    assert not bayes.diagnostics["failed"] and "The prior, not the data" not in str(bayes)
 
 
 def test_the_layout_of_the_rows_makes_no_difference():
@@ -150,12 +148,15 @@ def test_nuts_agrees_and_reports_geweke():
         fast.geweke()
 
 
-@pytest.mark.parametrize(
-    ("module", "limit", "value", "reason"),
-    [(api, "MAX_IMPORTANCE_PARAMETERS", 1, "too many"), (importance, "MIN_EFFECTIVE_SIZE", np.inf, "failed")],
-)
-def test_bayes_says_when_it_hands_over(monkeypatch, module, limit, value, reason):
-    monkeypatch.setattr(module, limit, value)
-    found = fit()
-    assert found.method == "nuts"
-    assert reason in found.notes[0]
+def test_the_slopes_prior_can_be_chosen():
+    narrow, frozen = fit(prior_scale=0.05), fit(prior=stats.norm(0, 0.05))
+    assert "normal with scale 0.05 on" in str(narrow) and "half_normal with scale 3 on sigma" in str(narrow)
+    assert narrow.summary().estimate["x"] < fit().summary().estimate["x"] / 2
+    assert frozen.summary().estimate["x"] == pytest.approx(narrow.summary().estimate["x"], abs=0.015)
+    with pytest.raises(ValueError, match="leave prior and prior_scale out"):
+        fit(prior_scale=1, paper_priors=True)
+
+
+def test_separation_has_a_profile_interval():
+    slope = fit(simulated().assign(y=lambda rows: rows.x > 0), method="ml").summary().loc["x"]
+    assert np.isnan(slope.estimate) and 0 < slope.lower < slope.upper == np.inf

@@ -29,7 +29,7 @@ def load(file):
 @pytest.mark.parametrize("seed", range(3))
 def test_posterior_meets_the_accuracy_standard(seed):
     rng = np.random.default_rng(seed)
-    summaries = [posterior.sample(load(file), PAPER, rng, slice(1, None)) for file in FILES]
+    summaries = [posterior.sample_for_study(load(file), PAPER, rng, slice(1, None)) for file in FILES]
     assert not any(summary.diagnostics["failed"] for summary in summaries)
     found = pd.concat([pd.DataFrame(summary.summary()) for summary in summaries], ignore_index=True)
     found["median"] = found.estimate

@@ -1,12 +1,11 @@
 """Data sets and yardsticks shared by the engines' tests and the benchmarks."""
 
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
-from rrbayes.inference import importance
 from rrbayes.ordinal.device import Device
 from rrbayes.ordinal.likelihood import Responses
 from rrbayes.ordinal.priors import PaperPrior
@@ -22,6 +21,19 @@ def simulated(seed, n=125, slopes=(1.0,), cuts=(-0.5, 0.7), g=2 / 3, link="probi
     device = Device.forced(g, categories=len(cuts) + 1)
     answers = device.respond(np.searchsorted(cuts, x @ np.array(slopes, float) + noise), rng)
     return Responses(x, device.chances(answers), np.ones(n), link)
+
+
+def weak_binary(seed):
+    """A small survey with one covariate, whose size, device, prevalence and slope vary with the seed."""
+    rng = np.random.default_rng([seed, 1])
+    n = rng.choice([50, 100, 300, 600])
+    x = [rng.normal(size=n), rng.exponential(size=n), rng.lognormal(size=n), np.arange(n) < 0.08 * n][
+        seed % 4
+    ]
+    devices = [Device.warner(0.6), Device.crosswise(0.25), Device.forced(0.5, 2), Device.unrelated(0.6, 0.2)]
+    device, slope = devices[seed // 4 % 4], rng.choice([0, 0.3, 0.6])
+    truths = slope * stats.zscore(x * 1.0) + rng.normal(size=n) > rng.choice([0, 0.8, 1.6])
+    return Responses(x[:, None] * 1.0, device.chances(device.respond(truths, rng)), np.ones(n))
 
 
 def reference_cases():
@@ -57,8 +69,7 @@ def relative_error(posterior, exact):
 
 def long_run(sample, data, prior):
     """The statistics that a fast engine gives when it may not stop short of a huge effective size."""
-    with mock.patch.object(importance, "MIN_EFFECTIVE_SIZE", 30_000):
-        return sample(data, prior, np.random.default_rng(1)).statistics
+    return sample(data, prior, np.random.default_rng(1), 30_000).statistics
 
 
 def worst(table):

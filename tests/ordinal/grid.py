@@ -1,17 +1,18 @@
-"""The slope's posterior on a dense grid, for one covariate with a positive slope and three categories.
+"""Posteriors on a dense grid, for one covariate.
 
-It shares only the likelihood and the slope's prior density with the sampler: no coordinates or Jacobians.
+They share only the likelihood and the slope's prior density with the sampler: no coordinates or Jacobians.
 """
 
 import numpy as np
 from scipy import stats
 
+from rrbayes.inference.slope_prior import FAMILIES
 from rrbayes.ordinal import kernel
-from rrbayes.ordinal.priors import FAMILIES, PaperPrior
+from rrbayes.ordinal.priors import PaperPrior
 
 
 def slope_posteriors(data, anchors, sizes=(90, 220, 32)):
-    """For each family of the paper's priors, the slope's summaries."""
+    """For three categories and each family of the paper's priors: the summaries of a positive slope."""
     stretch = np.linspace(-4, 4, sizes[0])
     intercepts = np.mean(anchors) + 0.4 * np.sinh(stretch)
     # Cells are narrow where the bulk is, and widen towards the far tail.
@@ -40,3 +41,39 @@ def slope_posteriors(data, anchors, sizes=(90, 220, 32)):
             "mean": mass @ slopes / mass.sum() / unit,
         }
     return results
+
+
+def binary_posteriors(data, scale=5.0, sizes=(701, 500)):
+    """For one covariate and two categories: the slope and the cut, under the default and a fixed `scale`.
+
+    The priors are written out here, from the manual.
+    """
+    x = data.x[:, 0]
+    centre, sd = data.basis.centre[0], data.basis.scale[0]
+    stretch, probits = np.linspace(-6.8, 6.8, sizes[0]), np.linspace(-4.5, 4.5, sizes[1])
+    standardized = 0.25 * np.sinh(stretch)
+    b, c = (axis.ravel() for axis in np.meshgrid(standardized, probits, indexing="ij"))
+    cut = c * np.sqrt(1 + b**2)
+    log_likelihood = kernel.log_likelihoods(data, b[None], cut[None]).reshape(sizes)
+    likelihood = np.exp(log_likelihood - log_likelihood.max()) * stats.norm.pdf(probits)
+    growth = np.geomspace(1, 40, 801)
+    unit = np.ptp(x) / sd if len(np.unique(x)) == 2 else 1
+    scales = 0.7 * np.sqrt(growth[1:] * growth[:-1]) / unit
+    priors = {
+        None: stats.norm.pdf(standardized[:, None], 0, scales) @ np.diff(stats.pareto.cdf(growth, 2)),
+        scale: stats.norm.pdf(standardized, 0, scale),
+    }
+    results = {}
+    for name, prior in priors.items():
+        mass = likelihood * (prior * np.cosh(stretch))[:, None]
+        terms = (standardized / sd, mass.sum(axis=1)), (cut + centre * b / sd, mass.ravel())
+        results[name] = [_summary(*term) for term in terms]
+    return results
+
+
+def _summary(values, mass):
+    order = np.argsort(values)
+    below = (mass[order].cumsum() - mass[order] / 2) / mass.sum()
+    lower, low, median, high, upper = np.interp([0.025, 0.16, 0.5, 0.84, 0.975], below, values[order])
+    mean = mass @ values / mass.sum()
+    return {"lower": lower, "median": median, "upper": upper, "spread": (high - low) / 2, "mean": mean}

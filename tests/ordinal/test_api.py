@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 from rrbayes import Device, fit_ordinal
-from rrbayes.ordinal import engines, posterior
 from rrbayes.ordinal.simulate import simulate
 
 DEVICE = Device.forced(0.75, 3)
@@ -168,23 +167,7 @@ def test_a_far_outlier_under_direct_questioning(method):
 def test_separation():
     data = survey(60).assign(y=lambda rows: rows.a > 0)
     found = fit(data, Device.direct(), "y ~ a")
-    assert found.summary().isna().all(axis=None) and "FAILED" in str(found)
-    assert found.marginal_effects().isna().all(axis=None)
+    slope = found.summary().loc["a"]
+    assert np.isnan(slope.estimate) and 0 < slope.lower < slope.upper == np.inf and "FAILED" in str(found)
+    assert found.marginal_effects().estimate.isna().all()
     assert "The prior, not the data" in str(fit(data, Device.direct(), "y ~ a", "bayes"))
-
-
-def test_handing_over_to_nuts(monkeypatch):
-    data, sample = survey(100), posterior.sample
-    monkeypatch.setattr(posterior, "sample", lambda *given: sample(*given, rounds=(64,)))
-
-    def stand_in(*given):
-        """Spares the test PyMC's compilation."""
-        drawn = sample(*given)
-        drawn.diagnostics["r_hat"] = 1.0
-        return drawn
-
-    monkeypatch.setattr(engines, "_nuts", stand_in)
-    found = fit(data, method="bayes")
-    assert found.method == "nuts" and "failed its diagnostics" in found.notes[0]
-    monkeypatch.setattr(engines, "MAX_IMPORTANCE_PARAMETERS", 3)
-    assert "parameters are too many" in fit(data, method="bayes").notes[0]

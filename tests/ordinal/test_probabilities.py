@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import rrbayes as rb
-from rrbayes.ordinal import probabilities
+from rrbayes.ordinal import averages
 from rrbayes.study.ordinal import Scenario
 
 
@@ -13,7 +13,7 @@ def test_the_shortcut_for_many_rows_gives_the_full_answer(monkeypatch):
         return rb.fit_ordinal("y ~ x1", scenario.dataset(0), scenario.device, seed=0).prevalence()
 
     full = prevalence()
-    monkeypatch.setattr(probabilities, "ROWS_FOR_EVERY_DRAW", 2000)
+    monkeypatch.setattr(averages, "ROWS_FOR_EVERY_DRAW", 2000)
     short = prevalence()
     assert not short.equals(full)
     assert np.abs((short.estimate - full.estimate) / full.sd).max() < 0.15

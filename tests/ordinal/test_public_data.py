@@ -57,7 +57,9 @@ def test_hunting_has_no_finite_third_cut(fit):
     assert_estimates(found, [-1.663, 2.927, 3.250, np.nan])
     assert -2 * found.log_likelihood == pytest.approx(378.085, abs=0.001)
     assert "No finite estimate exists for cut3:" in str(found)
-    assert found.prevalence()["lower"].isna().tolist() == [False, False, False, True]
+    shares = found.prevalence()
+    assert (shares.lower <= shares.estimate).all() and (shares.upper > shares.estimate).all()
+    assert shares.lower[3] == 0
 
 
 def test_barbets_peak_above_the_plateau_on_which_a_search_can_run_away(fit):

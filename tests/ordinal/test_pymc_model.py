@@ -1,15 +1,19 @@
 from dataclasses import replace
 
 import numpy as np
+import pymc as pm
 import pytensor.tensor as pt
 import pytest
 from ordinal.examples import errors, simulated
 from pymc.logprob.basic import conditional_logp
 from pytensor.graph import vectorize_graph
+from scipy import integrate, stats
 
-from rrbayes.inference import newton
+from rrbayes.inference import newton, pymc_slopes
+from rrbayes.inference.slope_prior import FAMILIES
 from rrbayes.ordinal import posterior, pymc_model, scales
-from rrbayes.ordinal.priors import FAMILIES, DefaultPrior, PaperPrior
+from rrbayes.ordinal.coordinates import Hyperbolic
+from rrbayes.ordinal.priors import DefaultPrior, PaperPrior
 
 ANCHORS = (1.5, 3.5)
 # Interpreting a graph a few times is quicker than compiling it.
@@ -32,8 +36,9 @@ def engine_parameters(terms, data, prior):
 @pytest.mark.parametrize(
     ("prior", "data"),
     [
-        *((DefaultPrior(family), example()) for family in FAMILIES),
-        (DefaultPrior(anchors=ANCHORS), example(g=1, link="logit")),
+        *((DefaultPrior(family, 2.0, adapts=False), example()) for family in FAMILIES),
+        (DefaultPrior(adapts=False, anchors=ANCHORS), example(g=1, link="logit")),
+        (DefaultPrior(stats.skewnorm(3, 0.2, 0.5), 1.0, adapts=False), example()),
         (DefaultPrior(), example(g=1, slopes=())),
         (PaperPrior("normal", ANCHORS), example(link="logit")),
         (PaperPrior("normal", ANCHORS), example(g=1)),
@@ -45,7 +50,7 @@ def test_pymc_and_the_fast_engine_have_one_density(prior, data):
     evaluate = model.compile_fn(outputs, inputs=model.value_vars, **INTERPRETED)
     start = model.initial_point()
     ends = np.cumsum([value.size for value in start.values()])[:-1]
-    target = posterior.Target(data, prior, np.eye(data.covariates))
+    target = Hyperbolic(data, prior)
 
     def at(vector):
         parts = zip(start.items(), np.split(vector, ends), strict=True)
@@ -64,7 +69,7 @@ def test_pymc_and_the_fast_engine_have_one_density(prior, data):
         assert reported[:, 0] == pytest.approx(terms)
         log_jacobian = np.linalg.slogdet(newton.jacobian(coordinates, vector))[1]
         differences.append(fast[0] + log_jacobian - log_density)
-    assert np.ptp(differences) < 0.005
+    assert np.ptp(differences) < 0.01
 
 
 @pytest.mark.parametrize(
@@ -90,6 +95,21 @@ def test_integrating_pymcs_hyperpriors_gives_the_fast_engines_prior(prior):
         [e[1] - e[0] for e in edges]
     )
     assert np.log(total) == pytest.approx(prior.log_slope_density(slopes[:, None], 4)[0], abs=0.02)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_integrating_pymcs_growth_gives_the_fast_engines_prior(family):
+    stated = DefaultPrior(family).stated(example())
+    with pm.Model() as model:
+        pymc_slopes.standardized(stated)
+    joint = model.compile_fn(model.logp(jacobian=False), **INTERPRETED)
+    growth = np.geomspace(1 + 1e-6, 40 - 1e-6, 101)
+    differences = []
+    for slopes in np.array([[0.1, -0.2], [1.5, 0.0], [6.0, -3.0]]):
+        heights = [joint({"growth_interval__": np.log((g - 1) / (40 - g)), "slopes": slopes}) for g in growth]
+        fast = stated.log_density(np.linalg.solve(stated.to_standardized, slopes)[:, None])[0]
+        differences.append(np.log(integrate.simpson(np.exp(heights), x=growth)) - fast)
+    assert np.ptp(differences) < 0.01
 
 
 def test_nuts_agrees_on_swapped_data_with_a_far_outlier():

@@ -24,7 +24,7 @@ def fit():
     rng = np.random.default_rng(0)
     income = rng.normal(50_000, 20_000, 500)
     data = pd.DataFrame({"income": income, "y": (rng.normal(income / 40_000) > 1).astype(int)})
-    return rb.fit_ordinal("y ~ income", data, rb.Device.direct())
+    return rb.fit_ordinal("y ~ income", data, rb.Device.direct(), seed=0)
 
 
 def test_an_effect_per_unit_of_currency_shows_in_a_table(shown, fit):

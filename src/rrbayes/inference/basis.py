@@ -1,11 +1,13 @@
 """Covariates centred and whitened, so that no engine depends on their units."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 
-class Basis(NamedTuple):
+@dataclass(frozen=True)
+class Basis:
     """`(x - centre) @ to_slopes` has uncorrelated columns of variance 1.
 
     So `to_slopes @ b` turns coefficients of those columns into slopes of x, and the length of b is
@@ -18,6 +20,7 @@ class Basis(NamedTuple):
     to_slopes: np.ndarray
     outlying: np.ndarray
     """Which columns have such outliers."""
+    x: np.ndarray
 
     @classmethod
     def of(cls, x: np.ndarray, weights: np.ndarray) -> "Basis":
@@ -35,7 +38,19 @@ class Basis(NamedTuple):
             centre, covariance = moments(x, weights)
         scale = np.sqrt(covariance.diagonal())
         root = np.linalg.cholesky(covariance / np.outer(scale, scale))
-        return cls(centre, scale, np.linalg.inv(root).T / scale[:, None], outlying)
+        return cls(centre, scale, np.linalg.inv(root).T / scale[:, None], outlying, x)
+
+    @cached_property
+    def steps(self) -> np.ndarray:
+        """The gap between the values of each column that has only two, or else 0."""
+        least, most = self.x.min(axis=0), self.x.max(axis=0)
+        return np.where(((self.x == least) | (self.x == most)).all(axis=0), most - least, 0)
+
+    @cached_property
+    def correlation_root(self) -> np.ndarray:
+        """The symmetric square root, which makes columns uncorrelated with the least change to each."""
+        axes, lengths, _ = np.linalg.svd(self.scale[:, None] * self.to_slopes)
+        return (axes / lengths) @ axes.T
 
     def whiten(self, x: np.ndarray) -> np.ndarray:
         return (x - self.centre) @ self.to_slopes

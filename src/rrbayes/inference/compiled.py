@@ -1,5 +1,6 @@
-"""Numba settings, and float32 exp and log that vectorize where the C library's do not."""
+"""Numba settings, and an exp and a log that vectorize where the C library's do not."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +12,7 @@ from rrbayes.inference.kernel_store import KernelStore, make_room_for_pytensor
 make_room_for_pytensor()
 
 f32 = np.float32
+_EXP_SERIES = tuple(1 / math.factorial(k) for k in range(11, -1, -1))
 
 # Reordering lets sums vectorize; infinities and NaN keep their meaning.
 _FAST_MATH = {"contract", "reassoc", "nsz", "arcp"}
@@ -38,6 +40,18 @@ def exp32(x: Any) -> Any:
     series = f32(1 / 24) + r * (f32(1 / 120) + r * f32(1 / 720))
     series = f32(1) + r * (f32(1) + r * (f32(0.5) + r * (f32(1 / 6) + r * series)))
     return series * np.int32((np.int32(twos) + 127) << 23).view(np.float32)
+
+
+@inlined
+def exp64(x: Any) -> Any:
+    """exp(x) to a relative error of about 1e-14, levelling off beyond |x| = 700."""
+    x = x if x > -700 else -700.0
+    x = x if x < 700 else 700.0
+    twos = np.floor(x * (1 / np.log(2)) + 0.5)
+    r, series = x - twos * np.log(2), 0.0
+    for coefficient in _EXP_SERIES:
+        series = series * r + coefficient
+    return series * np.int64(np.int64(np.int32(twos) + 1023) << 52).view(np.float64)
 
 
 @inlined

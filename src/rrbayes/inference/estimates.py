@@ -1,14 +1,15 @@
 """What an engine returns: a posterior, or a maximum of the likelihood. Arrays only, one row per term."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from rrbayes.inference import weighted
-
-WALD_MULTIPLE = special.ndtri((1 + weighted.LEVEL) / 2)
+from rrbayes.inference.profile import Region
+from rrbayes.inference.progress import track
+from rrbayes.inference.weighted import WALD_MULTIPLE
 
 
 @dataclass
@@ -43,7 +44,7 @@ class Posterior:
         normal prior and likelihood this gives the larger of the prior's pull, in posterior standard
         deviations, and its share of the posterior precision.
         """
-        statistics = weighted.describe(self.draws, self.weights)
+        statistics = self.statistics or weighted.describe(self.draws, self.weights)
         spread = np.where(statistics["spread"] > 0, statistics["spread"], np.inf)
         standard = ((self.draws - statistics["median"][:, None]) / spread[:, None]).clip(-3, 3)
         leverage = self.weights * (log_prior - self.weights @ log_prior)
@@ -63,6 +64,8 @@ class Maximum:
     watched: slice | list[int] = field(default_factory=lambda: slice(None))
     ends_in_sigma: bool = False
     """The last term is a standard deviation, so its Wald interval stops at zero."""
+    region: Region | None = None
+    """The likelihood's, if the maximum is on a boundary."""
 
     def summary(self) -> dict[str, np.ndarray]:
         estimate = np.where(self.finite, self.point, np.nan)
@@ -72,3 +75,15 @@ class Maximum:
             lower[-1] = np.maximum(lower[-1], 0)
         columns = {"estimate": estimate, "sd": sd, "lower": lower, "upper": upper}
         return {name: column[self.watched] for name, column in columns.items()}
+
+    @cached_property
+    def profiled(self) -> dict[str, np.ndarray]:
+        """`summary`, with a profile interval and no sd for each term that depends on the boundary."""
+        table, region = self.summary(), self.region
+        if region:
+            with np.errstate(all="ignore"):
+                change = region.terms(region.inner[:, None])[:, 0] - self.point
+            for term in track(np.flatnonzero(region.depends(change, table["sd"])).tolist(), "Profiling"):
+                ends = region.interval(lambda points, term=term: region.terms(points)[term])  # type: ignore[misc]
+                table["sd"][term], table["lower"][term], table["upper"][term] = np.nan, *ends
+        return table

@@ -4,24 +4,18 @@ import html
 import textwrap
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rrbayes.inference import weighted
+from rrbayes.inference import checks, weighted
 from rrbayes.inference.estimates import Maximum, Posterior
 
 METHODS = {"bayes": "importance sampling", "nuts": "NUTS", "ml": "maximum likelihood"}
 PRIOR_DECIDES = 0.5
 MAX_RESAMPLED = 4000
-_DIAGNOSTICS = {
-    "draws": "{:,.0f} draws",
-    "ess": "effective size {:,.0f}",
-    "pareto_k": "Pareto k {:.2f}",
-    "r_hat": "R-hat {:.3f}",
-    "divergences": "{:,.0f} divergences",
-}
 
 
 @dataclass(repr=False, eq=False)
@@ -40,9 +34,11 @@ class Fit:
     def summary(self) -> pd.DataFrame:
         """Each term's estimate (the posterior median, or the maximum), sd and 95% interval.
 
-        A number that does not exist, such as an infinite estimate or a Cauchy mean, is NaN.
+        A number that does not exist, such as an infinite estimate or a Cauchy mean, is NaN. A term of a
+        maximum on a boundary has a profile interval, which may be infinite, and no sd.
         """
-        return pd.DataFrame(self.estimates.summary(), pd.Index(self.terms, name="term"))
+        columns = self.estimates.profiled if isinstance(self.estimates, Maximum) else self.estimates.summary()
+        return pd.DataFrame(columns, pd.Index(self.terms, name="term"))
 
     @property
     def diagnostics(self) -> dict[str, float]:
@@ -69,37 +65,52 @@ class Fit:
 
         posterior = self._posterior("to_arviz()")
         if posterior.trace is None:
-            size = int(np.clip(weighted.effective_size(posterior.weights), 100, MAX_RESAMPLED))
-            chosen = np.random.default_rng(0).permutation(weighted.resample(posterior.weights, size))
+            size, rng = int(np.clip(posterior.diagnostics["ess"], 1, MAX_RESAMPLED)), np.random.default_rng(0)
+            order = rng.permutation(len(posterior.weights))
+            chosen = order[weighted.resample(posterior.weights[order], size)]
             draws = posterior.draws[:, None, chosen]
         else:
             draws = posterior.draws.reshape(len(self.terms), posterior.trace.posterior.sizes["chain"], -1)
         # A DataTree reads a slash as a path, and keeps two names for its own dimensions.
         names = [term.replace("/", "÷") + "_" * (term in ("chain", "draw")) for term in self.terms]
-        tree = az.from_dict({"posterior": {n: d for n, d in zip(names, draws, strict=True) if np.ptp(d) > 0}})
+        moving = np.ptp(posterior.draws, axis=1) > 0
+        tree = az.from_dict({"posterior": dict(compress(zip(names, draws, strict=True), moving))})
         if posterior.trace is not None:
             tree["sample_stats"] = posterior.trace["sample_stats"].to_dataset()
         return tree
 
     def facts(self) -> dict[str, str]:
         """The lines above the table of estimates."""
-        checks = self.diagnostics
-        measures = [form.format(checks[name]) for name, form in _DIAGNOSTICS.items() if name in checks]
+        figures, method = self.diagnostics, METHODS[self.method]
         if isinstance(self.estimates, Maximum):
-            measures = [f"log-likelihood {self.log_likelihood:.3f}", f"AIC {self.aic:.3f}"]
+            cause = "no finite maximum; " * bool(figures["failed"])
+            lines = [f"({cause}log-likelihood {self.log_likelihood:.3f}, AIC {self.aic:.3f})"]
+        else:
+            if self.method == "bayes" and "chains" in figures:
+                method = f"{figures['chains']} short Markov chains, as importance sampling fell short"
+            lines = [f"({figures['draws']:,.0f} draws; errors are in posterior sds)"]
+            lines += [
+                f"{c.name} {c.value}{'' if c.passed else ' FAILED'} ({c.limit})" for c in checks.of(figures)
+            ]
+            if "far_tail" in figures:
+                verdict = "a far tail, so prefer the median" if figures["far_tail"] else "no far tail"
+                lines.append(f"error of a trimmed mean {figures['trimmed_error']:.3f} ({verdict})")
         return {
-            "Method": METHODS[self.method],
+            "Method": method,
             "Rows": f"{self.rows_used:,} used, {self.rows_dropped:,} dropped",
-            "Diagnostics": f"{'FAILED' if checks.get('failed') else 'passed'} ({', '.join(measures)})",
+            "Diagnostics": ("FAILED " if figures.get("failed") else "passed ") + "\n".join(lines),
         }
 
     def __repr__(self) -> str:
-        facts = [f"{name + ':':<13}{value}" for name, value in self.facts().items()]
+        facts = [
+            f"{name + ':':<13}{value}".replace("\n", "\n" + " " * 13) for name, value in self.facts().items()
+        ]
         notes = [textwrap.fill(f"Note: {note}", 100, subsequent_indent="  ") for note in self.notes]
         return "\n\n".join(["\n".join([self.title, *facts]), as_text(self._shown()), *notes])
 
     def _repr_html_(self) -> str:
         facts = "<br>".join(f"<b>{name}:</b> {html.escape(value)}" for name, value in self.facts().items())
+        facts = facts.replace("\n", "<br>&emsp;")
         notes = "".join(f"<p><b>Note:</b> {html.escape(note)}</p>" for note in self.notes)
         return (
             '<div class="tex2jax_ignore mathjax_ignore" style="overflow-x:auto">'
@@ -131,13 +142,27 @@ def as_html(table: pd.DataFrame) -> str:
     return _headed(table).to_html(float_format=_digits, index_names=False, border=0, escape=True)
 
 
-def prior_notes(terms: Sequence[str], posterior: Posterior, log_prior: np.ndarray) -> list[str]:
-    """Say for which terms the prior, not the data, decides the answer."""
-    influence = posterior.prior_influence(log_prior)
-    decided = [term for term, pull in zip(terms, influence, strict=True) if pull > PRIOR_DECIDES]
-    if not decided:
-        return []
-    return [f"The prior, not the data, decides much of the answer for {', '.join(decided)}."]
+def sampling_notes(
+    terms: Sequence[str], slopes: slice, posterior: Posterior, log_prior: np.ndarray
+) -> list[str]:
+    """Which checks failed; which signs the seed could change; and where the prior decides the answer."""
+    notes = []
+    if failed := [check for check in checks.of(posterior.diagnostics) if not check.passed]:
+        # Another mode explains the other failures, and more draws would not mend it.
+        cause = next((check for check in failed if check.key == "unseen"), failed[0])
+        remedy = checks.OTHER_MODES if posterior.diagnostics.get("rough", 0) > 0.01 else cause.remedy
+        names = "; ".join(check.name for check in failed)
+        notes.append(f"The sampler failed its checks ({names}), so the intervals may be wrong. {remedy}")
+    elif posterior.statistics and (
+        near := list(compress(terms[slopes], weighted.ends_at_zero(posterior.statistics)[slopes]))
+    ):
+        notes.append(
+            f"The interval of {', '.join(near)} ends within sampling error of zero, so another seed could "
+            "put it on the other side. To place it more precisely, ask for more draws."
+        )
+    if decided := list(compress(terms, posterior.prior_influence(log_prior) > PRIOR_DECIDES)):
+        notes.append(f"The prior, not the data, decides much of the answer for {', '.join(decided)}.")
+    return notes
 
 
 def check_choice(name: str, value: Any, options: Collection[str]) -> None:

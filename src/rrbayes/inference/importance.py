@@ -6,29 +6,56 @@ the tails of a narrow later one. Rounds go on, with more points and more compone
 diagnostics pass or the budget is spent.
 """
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from rrbayes.inference import weighted
+from rrbayes.inference import checks, weighted
+from rrbayes.inference.checks import MIN_EFFECTIVE_SIZE
 from rrbayes.inference.mixture import Mixture, fit_mixture
 
 ROUNDS = (1024, 2048, 2048, 4096, 4096, 8192, 8192, 16384, 16384, 32768, 32768)
 USUAL_ROUNDS = 2
-MIN_EFFECTIVE_SIZE = 1000
-MAX_PARETO_K = 0.7
-HARMLESS_WEIGHT = 0.005
-"""Pareto k ignores scale, so it counts only if some point holds more of the mass than this."""
 GOOD_END_ERROR = 0.12
 """The standard error sought for an interval's end, in units of the posterior's spread."""
-MAX_END_ERROR = 0.25
-"""A fit that spends its budget fails beyond this: half the error that the accuracy standard allows."""
-MAX_TRIMMED_ERROR = 0.075
-"""Beyond this a far tail rules the trimmed mean. More draws barely help, so it is flagged instead."""
+GOOD_MEAN_ERROR = 0.035
 FIRST_WIDENING = 1.3
 SEARCH_WIDENING = 3.0
 """Applied after each round, for as long as no point has had any density."""
 SCOUTS_SHARE = 0.1
+PATIENCE, POOR_YIELD = 8, 1 / 100
+"""After so many rounds, with fewer effective draws per point than this, chains do better."""
+OVERTIME, FAIR_YIELD = (65536,) * 5, 1 / 20
+"""Further rounds for a user's fit that has yet to pass, while the yield is at least this."""
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What a user's fit needs of all its terms, beyond the precise intervals that a study does."""
+
+    has_variance: np.ndarray
+    effective: int = MIN_EFFECTIVE_SIZE
+
+    @property
+    def extra_blocks(self) -> int:
+        """How often a sampler may repeat its last and longest round."""
+        return (self.effective - 1) // (4 * MIN_EFFECTIVE_SIZE)
+
+    def is_met(self, statistics: dict[str, np.ndarray], effective: float) -> bool:
+        return effective >= self.effective and not self._imprecise(statistics).any()
+
+    def log_emphasis(self, drawn: "Sample") -> np.ndarray:
+        """What an interval's end or a mean lacks is draws in its tail, so the next proposal leans there."""
+        rows, found = self._imprecise(drawn.statistics), drawn.statistics
+        distance = np.abs(drawn.values[rows] - found["median"][rows, None]) / found["spread"][rows, None]
+        farthest = distance.max(axis=0, initial=0)
+        return np.log1p(np.minimum(farthest, 5) ** 2 + np.minimum(farthest, 100) / 2)
+
+    def _imprecise(self, statistics: dict[str, np.ndarray]) -> np.ndarray:
+        means = self.has_variance & (statistics["mean_error"] > GOOD_MEAN_ERROR)
+        return means | (statistics["end_error"] > GOOD_END_ERROR)
 
 
 class Target(Protocol):
@@ -45,6 +72,10 @@ class Sample(NamedTuple):
     diagnostics: dict[str, float]
 
 
+type Search = Callable[[Sample, Pool], tuple[float, Mixture | None]]
+"""Gives the share of the mass that the proposals have missed, and scouts for it."""
+
+
 def sample(
     target: Target,
     centre: np.ndarray,
@@ -53,6 +84,8 @@ def sample(
     watched: slice | list[int] = slice(None),
     rounds: tuple[int, ...] = ROUNDS,
     scouts: Mixture | None = None,
+    goal: Goal | None = None,
+    search: Search | None = None,
 ) -> Sample:
     """Sample `target`, starting from a guess at its centre and at a square root of its covariance.
 
@@ -62,44 +95,74 @@ def sample(
     dimension = len(centre)
     scale = root @ root.T * (1 + (FIRST_WIDENING**2 - 1) * min(1, 4 / dimension))
     proposal = Mixture(np.ones(1), centre[None], np.linalg.cholesky(scale)[None])
-    pool = _Pool(target)
+    pool = Pool(target)
+    rounds += rounds[-1:] * (goal.extra_blocks if goal else 0)
+    planned = len(rounds)
+    rounds += OVERTIME if goal else ()
     for number, size in enumerate(rounds, start=1):
         pool.add(proposal if scouts is None else proposal.joined(scouts, SCOUTS_SHARE), size, rng)
         if not pool.mass.size:
             proposal = proposal._replace(roots=proposal.roots * SEARCH_WIDENING)
             continue
-        log_weights = pool.log_density - np.log(pool.mass)
+        log_weights, spent = pool.log_density - np.log(pool.mass), sum(rounds[:number])
         weights = _normalize(log_weights)
         effective = weighted.effective_size(weights)
-        last = number == len(rounds)
+        poor = number >= PATIENCE and effective < (POOR_YIELD if number < planned else FAIR_YIELD) * spent
+        last = number == len(rounds) or bool(goal and poor)
         if last or (number >= USUAL_ROUNDS and effective >= MIN_EFFECTIVE_SIZE):
-            statistics = weighted.describe(pool.values[watched], weights)
-            k, end_error = weighted.pareto_k(weights), float(statistics["end_error"].max(initial=0))
-            sound = effective >= MIN_EFFECTIVE_SIZE and (
-                k <= MAX_PARETO_K or weights.max() <= HARMLESS_WEIGHT
-            )
-            if last or (sound and end_error <= GOOD_END_ERROR):
-                break
+            drawn = _described(pool, weights, watched, spent, goal)
+            figures = drawn.diagnostics
+            met = goal.is_met(drawn.statistics, effective) if goal else figures["end_error"] <= GOOD_END_ERROR
+            if search and (last or met or number == USUAL_ROUNDS or number >= planned):
+                figures["unseen"], found = search(drawn, pool)
+                scouts = found.joined(scouts, 0.4) if found and scouts else found or scouts
+            figures |= {"extra_effort": number > USUAL_ROUNDS, "failed": checks.any_failed(figures)}
+            precise = met or (goal and number >= planned)
+            if last or (precise and not figures["failed"]):
+                return drawn
+            if goal:
+                log_weights = log_weights + goal.log_emphasis(drawn)
+                weights = _normalize(log_weights)
         if len(weights) > 8 * dimension:  # fewer points cannot shape a proposal
             proposal = _next_proposal(pool.points, log_weights, weights, number, rng)
-    if not pool.mass.size:
-        raise ValueError(
-            f"The posterior density is zero at all {sum(rounds):,} points tried: the prior rules out every "
-            "value that the data allow. Use the default priors, or rescale the data."
-        )
+    raise ValueError(
+        f"The posterior density is zero at all {sum(rounds):,} points tried: the prior rules out every "
+        "value that the data allow. Use the default priors, or rescale the data."
+    )
+
+
+def _described(
+    pool: "Pool", weights: np.ndarray, watched: slice | list[int], spent: int, goal: Goal | None
+) -> Sample:
+    statistics = weighted.describe(pool.values[watched], weights)
     diagnostics = {
-        "draws": sum(rounds[:number]),
-        "ess": effective,
-        "pareto_k": k,
-        "end_error": end_error,
-        "far_tail": bool(statistics["trimmed_error"].max(initial=0) > MAX_TRIMMED_ERROR),
-        "extra_effort": number > USUAL_ROUNDS,
-        "failed": not (sound and end_error <= MAX_END_ERROR),
+        "draws": spent,
+        "ess": weighted.effective_size(weights),
+        "pareto_k": weighted.pareto_k(weights),
+        "largest_weight": float(weights.max()),
+        **errors(statistics, goal),
     }
     return Sample(pool.points, pool.values, weights, statistics, diagnostics)
 
 
-class _Pool:
+def errors(statistics: dict[str, np.ndarray], goal: Goal | None) -> dict[str, float]:
+    """The largest Monte Carlo errors among the terms."""
+    found = {name: float(statistics[name].max(initial=0)) for name in ("end_error", "trimmed_error")}
+    if goal:
+        found["mean_error"] = float(statistics["mean_error"].max(initial=0, where=goal.has_variance))
+    return found | {"far_tail": found["trimmed_error"] > checks.MAX_TRIMMED_ERROR}
+
+
+def tempered(log_weights: np.ndarray, needed: float) -> np.ndarray:
+    """Weights flattened until they have the `needed` effective size, or a quarter of their number."""
+    weights, power = _normalize(log_weights), 1.0
+    while weighted.effective_size(weights) < min(needed, len(weights) / 4):
+        power *= 0.75
+        weights = _normalize(power * log_weights)
+    return weights
+
+
+class Pool:
     """Every point so far that has a density, and the `mass` that all the proposals together put there."""
 
     def __init__(self, target: Target) -> None:
@@ -107,12 +170,21 @@ class _Pool:
         self.proposals: list[Mixture] = []
         self.points = self.values = self.log_density = self.mass = np.empty(0)
 
+    def mass_at(self, points: np.ndarray) -> np.ndarray:
+        return np.asarray(sum(mixture.densities(points).sum(axis=0) for mixture in self.proposals))
+
+    @property
+    def log_total(self) -> float:
+        """The log integral of the target, in the units of `Mixture.densities`."""
+        peak = self.log_density.max()
+        return float(peak + np.log((np.exp(self.log_density - peak) / self.mass).sum()))
+
     def add(self, proposal: Mixture, size: int, rng: np.random.Generator) -> None:
         points, counted = proposal.draw(size, rng)
         self.proposals.append(counted)
         with np.errstate(all="ignore"):  # far-flung points overflow, and get no weight
             log_density, values = self.target(points)
-        mass = sum(mixture.densities(points).sum(axis=0) for mixture in self.proposals)
+        mass = self.mass_at(points)
         inside = np.isfinite(log_density)
         parts = [np.compress(inside, part, axis=-1) for part in (points, values, log_density, mass)]
         if self.mass.size:
@@ -132,11 +204,8 @@ def _next_proposal(
 ) -> Mixture:
     dimension = len(points)
     effective = weighted.effective_size(weights)
-    needed, power = min(12 * dimension, len(weights) / 4), 1.0
-    # Tempering: a few dominant points cannot shape a proposal, so aim part of the way there.
-    while weighted.effective_size(weights) < needed:
-        power *= 0.75
-        weights = _normalize(power * log_weights)
+    # A few dominant points cannot shape a proposal, so aim part of the way there.
+    weights = weights if effective >= 12 * dimension else tempered(log_weights, 12 * dimension)
     components = int(np.clip(effective / (dimension * (dimension + 3)), 1, min(1 + 2 * number, 10)))
     chosen = weighted.resample(weights, min(max(512 * number, 2 * dimension**2), 16384), rng.random())
     return fit_mixture(points.take(chosen, axis=1), components, rng)

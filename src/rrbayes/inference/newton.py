@@ -56,6 +56,24 @@ def maximize(
     return Peak(point, value, curvatures, axes, False)
 
 
+def with_normal_prior(
+    objective: Objective, to_terms: np.ndarray, means: np.ndarray, precisions: np.ndarray
+) -> Objective:
+    """Add independent normal log densities of `to_terms @ point`."""
+    curvature = (to_terms.T * precisions) @ to_terms
+
+    def evaluate(point: np.ndarray) -> Derivatives:
+        value, gradient, hessian = objective(point)
+        errors = to_terms @ point - means
+        return (
+            value - precisions @ errors**2 / 2,
+            gradient - (precisions * errors) @ to_terms,
+            hessian - curvature,
+        )
+
+    return evaluate
+
+
 def flat_axes(objective: Objective, peak: Peak) -> np.ndarray:
     """Mark the axes along which the objective levels off for ever instead of peaking."""
     flat = peak.curvatures < 1e-4

@@ -7,11 +7,8 @@ import arviz as az
 import numpy as np
 import nutpie
 
+from rrbayes.inference import checks
 from rrbayes.inference.estimates import Posterior
-
-MAX_R_HAT = 1.01
-MIN_EFFECTIVE_SIZE_PER_CHAIN = 100
-MAX_DIVERGENT_SHARE = 0.01
 
 
 def compile_model(model: Any) -> Any:
@@ -53,19 +50,15 @@ def posterior(
         r_hat = float(np.max(az.rhat(moving)))
         effective = float(np.min([az.ess(moving), az.ess(moving, method="tail", prob=(0.05, 0.95))]))
     divergences = int(trace.sample_stats["diverging"].sum())
-    passed = (
-        r_hat <= MAX_R_HAT
-        and effective >= MIN_EFFECTIVE_SIZE_PER_CHAIN * chains
-        and divergences <= MAX_DIVERGENT_SHARE * chains * draws
-    )
     diagnostics = {
         "draws": chains * draws,
+        "chains": chains,
         "ess": effective,
         "r_hat": r_hat,
         "divergences": divergences,
         "extra_effort": False,
-        "failed": not passed,
     }
+    diagnostics["failed"] = checks.any_failed(diagnostics)
     weights = np.full(chains * draws, 1 / (chains * draws))
     pooled = np.ascontiguousarray(values.reshape(-1, terms).T)
     return Posterior(pooled, weights, finite_moments, diagnostics, watched, trace=trace)

@@ -1,10 +1,12 @@
 """Summaries and diagnostics of weighted draws. Weights sum to 1."""
 
 import numpy as np
+from scipy import special
 
 from rrbayes.inference.compiled import compiled
 
 LEVEL = 0.95
+WALD_MULTIPLE = float(special.ndtri((1 + LEVEL) / 2))
 TRIMMED = 0.999
 _PROBABILITIES = np.array([(1 - LEVEL) / 2, 0.16, 0.5, 0.84, (1 + LEVEL) / 2])
 STATISTICS = ("lower", "median", "upper", "spread", "mean", "sd", "trimmed_mean")
@@ -20,6 +22,12 @@ def describe(draws: np.ndarray, weights: np.ndarray) -> dict[str, np.ndarray]:
     table = [_describe(row, weights, np.argsort(row), _PROBABILITIES) for row in np.ascontiguousarray(draws)]
     names = STATISTICS + ERRORS
     return dict(zip(names, np.reshape(table, (len(draws), len(names))).T, strict=True))
+
+
+def ends_at_zero(statistics: dict[str, np.ndarray]) -> np.ndarray:
+    """Mark the intervals with an end so near zero that another seed could put it on the other side."""
+    nearest = np.minimum(np.abs(statistics["lower"]), np.abs(statistics["upper"]))
+    return nearest < 3 * statistics["end_error"] * statistics["spread"]
 
 
 def effective_size(weights: np.ndarray) -> float:

@@ -12,14 +12,11 @@ from rrbayes.data.totals import refuse_totals
 from rrbayes.inference import handover
 from rrbayes.inference.estimates import Maximum, Posterior
 from rrbayes.inference.fit import METHODS, check_choice, generator
+from rrbayes.inference.slope_prior import SlopePrior
 from rrbayes.mixed import ml, posterior
 from rrbayes.mixed.fit import MixedFit, data_notes, maximum_notes, posterior_notes
 from rrbayes.mixed.likelihood import MAX_TRIALS, Groups
 from rrbayes.mixed.priors import SIGMA_FAMILIES, MixedPrior
-
-MAX_IMPORTANCE_PARAMETERS = 100
-NUTS_SETTINGS = {"chains": 4, "tune": 1000, "draws": 2000, "target_accept": 0.9}
-"""Longer and more careful than the study's chains, which often fall just short of the diagnostics."""
 
 
 def fit_mixed_logit(
@@ -29,9 +26,12 @@ def fit_mixed_logit(
     *,
     trials: str | None = None,
     method: str = "bayes",
+    prior: Any = "normal",
+    prior_scale: float | None = None,
     paper_priors: bool = False,
     sigma_prior: str | None = None,
     centred: bool | None = None,
+    draws: int | None = None,
     seed: int | None = None,
 ) -> MixedFit:
     """Regress a binary outcome on covariates, with a normal random intercept for each group.
@@ -44,9 +44,12 @@ def fit_mixed_logit(
         group: The column that says which group each row is in. Required.
         trials: A column of trial counts. The outcome then counts successes; otherwise it is 0/1 or boolean.
         method: "bayes" (importance sampling), "nuts" (PyMC) or "ml" (maximum likelihood).
+        prior: For the slopes: a family's name or a frozen SciPy distribution, as in `fit_ordinal`.
+        prior_scale: Fixes a named family's scale, in standard deviations of the latent error.
         paper_priors: Use the simulation study's literal priors, which inflate sigma.
         sigma_prior: "half_normal" (the default), "half_cauchy" or "uniform" (the default with paper_priors).
         centred: Whether NUTS samples the centred form of the model. None chooses from the data.
+        draws: Asks for more: the least effective size for "bayes", or each chain's length for "nuts".
         seed: Makes a Bayesian fit repeatable.
     """
     if not isinstance(group, str):
@@ -56,7 +59,8 @@ def fit_mixed_logit(
     if not isinstance(centred, bool | np.bool_ | None):
         raise ValueError(f"centred is {centred!r}, but must be True, False or None.")
     check_choice("method", method, METHODS)
-    prior, rng = _prior(paper_priors, sigma_prior), generator(seed)
+    stated, rng = _prior(prior, prior_scale, paper_priors, sigma_prior), generator(seed)
+    handover.check_draws(draws)
 
     columns = [group] if trials is None else [group, trials]
     design = build_design(formula, data, columns)
@@ -82,12 +86,11 @@ def fit_mixed_logit(
         notes += maximum_notes(estimates, terms)
     else:
         fast, nuts = (
-            partial(posterior.sample, groups, prior, rng),
-            partial(_nuts, groups, prior, centred, rng),
+            partial(posterior.sample, groups, stated, rng),
+            partial(_nuts, groups, stated, centred, rng),
         )
-        too_wide = groups.coefficients > MAX_IMPORTANCE_PARAMETERS
-        estimates, method, handed = handover.sample(method, fast, nuts, too_wide)
-        notes += handed + posterior_notes(estimates, terms, prior, groups)
+        estimates, method, handed = handover.sample(method, draws, fast, nuts)
+        notes += handed + posterior_notes(estimates, terms, stated, groups)
     return MixedFit(
         title=f"Random-intercept logit: {formula}, by {group}",
         method=method,
@@ -97,17 +100,21 @@ def fit_mixed_logit(
         rows_dropped=len(data) - len(x),
         notes=notes,
         groups=int(groups.copies.sum()),
+        prior=stated.describe(groups),
     )
 
 
-def _prior(paper_priors: Any, sigma_prior: Any) -> MixedPrior:
+def _prior(prior: Any, scale: Any, paper_priors: Any, sigma_prior: Any) -> MixedPrior:
     if not isinstance(paper_priors, bool | np.bool_):
         raise ValueError(f"paper_priors is {paper_priors!r}, but must be True or False.")
+    slopes = SlopePrior(**SlopePrior.arguments(prior, scale))
+    if paper_priors and slopes != SlopePrior():
+        raise ValueError("paper_priors fix the slopes' prior: leave prior and prior_scale out.")
     if sigma_prior is None:
         sigma_prior = "uniform" if paper_priors else "half_normal"
     family: Any = sigma_prior.replace("-", "_") if isinstance(sigma_prior, str) else sigma_prior
     check_choice("sigma_prior", family, SIGMA_FAMILIES)
-    return MixedPrior(bool(paper_priors), family)
+    return MixedPrior(bool(paper_priors), family, slopes)
 
 
 def _counts(design: Design, trials: str | None) -> tuple[np.ndarray, np.ndarray]:
@@ -176,13 +183,15 @@ def _spans_groups(x: np.ndarray, codes: np.ndarray) -> bool:
     return bool(((sums**2).sum(axis=1) > (1 - 1e-8) * np.bincount(codes)).all())
 
 
-def _nuts(data: Groups, prior: MixedPrior, centred: bool | None, rng: np.random.Generator) -> Posterior:
+def _nuts(
+    data: Groups, prior: MixedPrior, centred: bool | None, rng: np.random.Generator, **settings: Any
+) -> Posterior:
     from rrbayes.inference import nuts
     from rrbayes.mixed import pymc_model
 
     if centred is None:
         # Centring pays once the data can tell the groups' intercepts apart.
         centred = ml.maximum(data).summary()["estimate"][-1] > 3 * data.resolution
-    sampled = pymc_model.sample(data, prior, rng, slice(None), bool(centred), **NUTS_SETTINGS)
+    sampled = pymc_model.sample(data, prior, rng, slice(None), bool(centred), **settings)
     sampled.diagnostics["geweke"] = float(np.abs(nuts.geweke(sampled.trace, "terms")).max())
     return sampled

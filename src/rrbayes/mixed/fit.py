@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rrbayes.inference.estimates import Maximum, Posterior
-from rrbayes.inference.fit import Fit, prior_notes
+from rrbayes.inference.fit import Fit, sampling_notes
 from rrbayes.mixed.likelihood import Groups
 from rrbayes.mixed.priors import MAX_SIGMA, MixedPrior
 
@@ -15,9 +15,11 @@ from rrbayes.mixed.priors import MAX_SIGMA, MixedPrior
 @dataclass(repr=False, eq=False)
 class MixedFit(Fit):
     groups: int
+    prior: str
+    """In words."""
 
     def facts(self) -> dict[str, str]:
-        facts = super().facts()
+        facts = ({} if self.method == "ml" else {"Prior": self.prior}) | super().facts()
         return facts | {"Rows": f"{facts['Rows']}; {self.groups:,} groups"}
 
     def geweke(self) -> pd.DataFrame:
@@ -45,22 +47,27 @@ def maximum_notes(maximum: Maximum, terms: list[str]) -> list[str]:
     if not maximum.finite.all():
         notes.append(
             f"No finite estimate exists for {', '.join(compress(terms, ~maximum.finite))}: the covariates or "
-            "the groups separate the outcomes, so the likelihood never peaks. Method 'bayes' gives intervals."
+            "the groups separate the outcomes, so the likelihood never peaks. Intervals with no sd are "
+            "profile-likelihood ones. Method 'bayes' gives finite estimates."
         )
     if maximum.diagnostics["zero_variance"]:
         notes.append(
-            "The estimate of sigma is 0: the groups differ no more than chance would make them. Wald "
-            "intervals are unreliable on that boundary; method 'bayes' shows how large sigma could be."
+            "The estimate of sigma is 0: the groups differ no more than chance would make them. Its "
+            "interval is a profile-likelihood one."
         )
     return notes
 
 
 def posterior_notes(posterior: Posterior, terms: list[str], prior: MixedPrior, data: Groups) -> list[str]:
-    notes = prior_notes(terms, posterior, prior.log_density(posterior.draws, data))
-    # A bound has no slope, so `prior_notes` cannot see it at work.
+    notes = sampling_notes(
+        terms,
+        slice(data.coefficients - len(data.slopes), -1),
+        posterior,
+        prior.log_density(posterior.draws, data),
+    )
+    # A bound has no slope, so `sampling_notes` cannot see it at work.
     if np.sum(posterior.weights, where=posterior.draws[-1] > MAX_SIGMA / 2) > 0.025:
         notes.append(f"The prior's bound of {MAX_SIGMA:g}, not the data, decides how large sigma can be.")
-    if posterior.diagnostics["failed"]:
-        remedy = "fewer terms" if posterior.trace is None else "the other value of centred, or fewer terms"
-        notes.append(f"The sampler failed its diagnostics, so the intervals may be wrong. Try {remedy}.")
+    if posterior.diagnostics["failed"] and posterior.trace is not None:
+        notes.append("The other value of centred may suit NUTS better.")
     return notes

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from rrbayes.inference.compiled import compiled, exp32, f32, inlined, log32
+from rrbayes.inference.compiled import compiled, exp32, exp64, f32, inlined, log32
 from rrbayes.inference.progress import track
 from rrbayes.mixed.likelihood import EDGE_CURVATURE, Groups
 
@@ -22,19 +22,21 @@ STEP = 1.3
 """In standard deviations of the integrand. On a normal curve, the relative error is 2e-5."""
 DIED_AWAY = 7.0
 FLOAT32_TRIALS = 1e5
-"""Rounding adds about 1e-7 for each trial in a group, and more in sums over its rows. Past this, float64."""
+"""Rounding adds about 1e-7 for each trial in a row, and more in sums over rows. Past this, float64."""
 ROWS_BY_DRAWS_PER_CALL = 2 * 10**7
 
 _LOG1P = np.polynomial.Chebyshev.interpolate(lambda x: np.log1p(x) / x, 8, [0, 1])
 _COEFFICIENTS = tuple(f32(c) for c in _LOG1P.convert(kind=np.polynomial.Polynomial).coef[::-1])
+_ATANH = tuple(2 / k for k in range(25, 0, -2))
 
 
 def log_likelihoods(data: Groups, coefficients: np.ndarray, sigma: np.ndarray) -> np.ndarray:
     """A log likelihood, less `data.constant`, per column of whitened `coefficients` and positive `sigma`."""
-    rounding = data.copies * data.totals[1]
+    # A row's rounding grows with its trials, and differs from row to row. That of a sum grows with its total.
+    by_row = data.trials * np.repeat(data.copies, np.diff(data.starts))
+    by_sum = data.copies * data.totals[1] * np.sqrt(np.diff(data.starts))
     real, summed = (
-        f32 if np.linalg.norm(size) <= FLOAT32_TRIALS else np.float64
-        for size in (rounding, rounding * np.sqrt(np.diff(data.starts)))
+        f32 if np.linalg.norm(size) <= FLOAT32_TRIALS else np.float64 for size in (by_row, by_sum)
     )
     order = np.argsort(sigma)
     padded = np.concatenate([order[:1].repeat(-len(order) % LANES), order])
@@ -53,7 +55,7 @@ def log_likelihoods(data: Groups, coefficients: np.ndarray, sigma: np.ndarray) -
 
 @inlined
 def _exp(x: Any) -> Any:
-    return exp32(x) if isinstance(x, f32) else math.exp(x)  # type: ignore[misc]
+    return exp32(x) if isinstance(x, f32) else exp64(x)  # type: ignore[misc]
 
 
 @inlined
@@ -65,10 +67,13 @@ def _log(x: Any) -> Any:
 def _log1p(x: Any) -> Any:
     """For x from 0 to 1."""
     if not isinstance(x, f32):  # type: ignore[misc]
-        return math.log1p(x)
+        s, series = x / (2 + x), 0.0
+        for coefficient in _ATANH:
+            series = series * s * s + coefficient
+        return s * series
     ratio = f32(0)
-    for coefficient in _COEFFICIENTS:
-        ratio = ratio * x + coefficient
+    for factor in _COEFFICIENTS:
+        ratio = ratio * x + factor
     return ratio * x
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from rrbayes.inference import newton
 from rrbayes.inference.estimates import Maximum
+from rrbayes.inference.profile import Region
 from rrbayes.mixed.likelihood import Groups
 
 NODES = (20, 40, 80)
@@ -39,7 +40,28 @@ def maximum(data: Groups, watched: slice = slice(None)) -> Maximum:
         root[p, -1] = curvature**-0.5 if curvature > 1e-4 else np.nan
     diagnostics: dict[str, float] = {"failed": not finite.all(), "zero_variance": bool(at_zero and finite[p])}
     value = peak.value + data.constant
-    return Maximum(point, root, finite, value, p + 1, diagnostics, watched, ends_in_sigma=True)
+    found = Maximum(point, root, finite, value, p + 1, diagnostics, watched, ends_in_sigma=True)
+    if at_zero or not finite.all():
+        axes = np.eye(p + 1)
+        outward = np.hstack([axes[:, :size] @ peak.axes[:, flat], axes[:, size:]])
+        best = axes[:, :size] @ peak.point
+        found.region = Region(
+            data.log_likelihood, best, outward, partial(_penalized_peak, data), partial(_terms, data)
+        )
+    return found
+
+
+def _terms(data: Groups, points: np.ndarray) -> np.ndarray:
+    return np.vstack([data.from_whitened @ points[:-1], np.abs(points[-1])])
+
+
+def _penalized_peak(data: Groups) -> newton.Peak:
+    """Weak normal priors keep it finite, and sigma's keeps that off zero."""
+    size = data.coefficients + 1
+    means, precisions = np.eye(size)[-1], np.append(np.full(size - 1, 0.01), 1)
+    return newton.maximize(
+        newton.with_normal_prior(data.log_likelihood, np.eye(size), means, precisions), means
+    )
 
 
 def _at_zero_variance(data: Groups, coefficients: np.ndarray) -> newton.Derivatives:

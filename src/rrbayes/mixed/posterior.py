@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rrbayes.inference import importance, newton
+from rrbayes.inference import importance, newton, thorough
 from rrbayes.inference.estimates import Posterior
-from rrbayes.mixed import kernel
+from rrbayes.mixed import kernel, ml
 from rrbayes.mixed.likelihood import Groups
 from rrbayes.mixed.priors import MAX_SIGMA, SIGMA_SCALE, MixedPrior
 
@@ -50,20 +50,37 @@ class Target:
 
 
 def sample(
+    data: Groups, prior: MixedPrior, rng: np.random.Generator, draws: int = importance.MIN_EFFECTIVE_SIZE
+) -> Posterior:
+    """With at least `draws` effective draws."""
+    moments = finite_moments(data, prior)
+    goal = importance.Goal(moments >= 2, draws)
+    drawn = thorough.sample(*_start(data, prior), rng, goal)
+    return Posterior(drawn.values, drawn.weights, moments, drawn.diagnostics, statistics=drawn.statistics)
+
+
+def sample_for_study(
     data: Groups, prior: MixedPrior, rng: np.random.Generator, watched: slice = slice(None)
 ) -> Posterior:
+    """Importance sampling alone, until the intervals of the `watched` terms are precise."""
+    drawn = importance.sample(*_start(data, prior), rng, watched)
+    moments = finite_moments(data, prior)
+    return Posterior(drawn.values, drawn.weights, moments, drawn.diagnostics, watched, drawn.statistics)
+
+
+def finite_moments(data: Groups, prior: MixedPrior) -> np.ndarray:
+    """Sigma is bounded. Under separation, coefficients keep the tails of the slopes' prior."""
+    moments = np.full(data.coefficients + 1, 2)
+    if not prior.paper and prior.slopes.moments() < 2 and len(data.slopes):
+        moments[:-1][~ml.maximum(data).finite[:-1]] = prior.slopes.moments()
+    return moments
+
+
+def _start(data: Groups, prior: MixedPrior) -> tuple[Target, np.ndarray, np.ndarray]:
+    """The target, and a guess at its centre and at a root of its covariance."""
     p = data.coefficients
     target, u_sd = _fit_coordinates(data, prior)
-    centre, root = np.append(np.zeros(p), target.peak_u), np.diag(np.append(np.ones(p), u_sd))
-    drawn = importance.sample(target, centre, root, rng, watched)
-    return Posterior(
-        drawn.values, drawn.weights, finite_moments(data), drawn.diagnostics, watched, drawn.statistics
-    )
-
-
-def finite_moments(data: Groups) -> np.ndarray:
-    """Every term has a mean and a variance: the priors are normal, or bounded."""
-    return np.full(data.coefficients + 1, 2)
+    return target, np.append(np.zeros(p), target.peak_u), np.diag(np.append(np.ones(p), u_sd))
 
 
 def _fit_coordinates(data: Groups, prior: MixedPrior) -> tuple[Target, float]:
@@ -83,7 +100,13 @@ def _fit_coordinates(data: Groups, prior: MixedPrior) -> tuple[Target, float]:
         hessian[p, p] -= 1 / sigma**2
         return value - point @ pull / 2 + np.log(abs(sigma)), gradient - pull, hessian - ridge
 
-    peak = newton.maximize(penalized, np.append(np.zeros(p), 1), START_TOLERANCE)
+    objective: newton.Objective = penalized
+    start = np.append(np.zeros(p), 1)
+    if prior.paper:
+        peak = newton.maximize(objective, start, START_TOLERANCE)
+    else:
+        to_slopes = data.from_whitened[data.slopes] @ np.eye(p, p + 1)
+        peak, objective = prior.stated(data).peak(lambda _: penalized, to_slopes, start, START_TOLERANCE)
     centre, sigma = peak.point[:p], min(abs(peak.point[p]), 0.9 * MAX_SIGMA)
     root = newton.covariance_root(peak)
     peak_u, u_sd = np.arcsinh(sigma / unit), np.linalg.norm(root[p]) / np.hypot(sigma, unit)
@@ -91,7 +114,7 @@ def _fit_coordinates(data: Groups, prior: MixedPrior) -> tuple[Target, float]:
     width = np.cosh(far_u) / np.cosh(peak_u)
 
     def far_penalized(coefficients: np.ndarray) -> newton.Derivatives:
-        value, gradient, hessian = penalized(np.append(coefficients, unit * np.sinh(far_u)))
+        value, gradient, hessian = objective(np.append(coefficients, unit * np.sinh(far_u)))
         return value, gradient[:p], hessian[:p, :p]
 
     far = newton.maximize(far_penalized, centre, START_TOLERANCE / 10)

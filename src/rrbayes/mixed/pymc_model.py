@@ -11,7 +11,7 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
-from rrbayes.inference import nuts
+from rrbayes.inference import nuts, pymc_slopes
 from rrbayes.inference.estimates import Posterior
 from rrbayes.mixed.likelihood import Groups
 from rrbayes.mixed.posterior import finite_moments
@@ -28,9 +28,17 @@ def build(data: Groups, prior: MixedPrior, centred: bool = False) -> pm.Model:
     with pm.Model() as model:
         given = {name: pm.Data(name, value) for name, value in inputs(data, prior).items()}
 
-        # NUTS moves the coefficients of the whitened covariates, which are nearly uncorrelated.
-        whitened = pm.Flat("whitened", shape=data.coefficients)
-        pm.Potential("prior", pm.logp(pm.Normal.dist(0, 1), given["to_unit_normal"] @ whitened))
+        if prior.paper:
+            # NUTS moves the coefficients of the whitened covariates, which are nearly uncorrelated.
+            whitened = pm.Flat("whitened", shape=data.coefficients)
+            pm.Potential("prior", pm.logp(pm.Normal.dist(0, 1), given["to_prior"] @ whitened))
+        else:
+            intercept = (
+                [pm.Normal("intercept", 0, 1, shape=1)] if len(data.slopes) < data.coefficients else []
+            )
+            whitened = given["from_prior"] @ pt.concatenate(
+                [*intercept, pymc_slopes.standardized(prior.stated(data))]
+            )
 
         sigma = _sigma(prior.sigma)
         expected = given["group_means"] @ whitened
@@ -55,13 +63,17 @@ def inputs(data: Groups, prior: MixedPrior) -> dict[str, np.ndarray]:
     group = np.repeat(np.arange(len(originals), dtype=np.int32), np.diff(data.starts)[originals])
     sums = np.add.reduceat(data.trials[:, None] * data.whitened, data.starts[:-1])
     means = (sums / data.totals[1][:, None])[originals]
+    to_prior = prior.to_unit_normal(data) @ data.from_whitened
+    if not prior.paper:
+        slopes = prior.stated(data).to_standardized @ data.from_whitened[data.slopes]
+        to_prior = np.vstack([to_prior, slopes])
     return {
         "group_means": means,
         "deviations": data.whitened[rows] - means[group],
         "successes": data.successes[rows],
         "trials": data.trials[rows],
         "group": group,
-        "to_unit_normal": prior.to_unit_normal(data) @ data.from_whitened,
+        **({"to_prior": to_prior} if prior.paper else {"from_prior": np.linalg.inv(to_prior)}),
         "from_whitened": data.from_whitened,
     }
 
@@ -74,11 +86,18 @@ def sample(
     centred: bool = False,
     **run_options: Any,
 ) -> Posterior:
-    key = (prior.sigma, centred, data.coefficients, int(data.copies.sum()))
+    key = (
+        prior,
+        prior.stated(data).scales,
+        len(data.slopes),
+        centred,
+        data.coefficients,
+        int(data.copies.sum()),
+    )
     if key not in _compiled:
         _compiled[key] = nuts.compile_model(build(data, prior, centred))
     trace = nuts.run(_compiled[key], rng, inputs(data, prior), **run_options)
-    return nuts.posterior(trace, "terms", finite_moments(data), watched)
+    return nuts.posterior(trace, "terms", finite_moments(data, prior), watched)
 
 
 def _sigma(family: SigmaFamily) -> Tensor:

@@ -13,12 +13,14 @@ from rrbayes.data.expression import Expression
 from rrbayes.data.totals import refuse_totals
 from rrbayes.inference.estimates import Maximum, Posterior
 from rrbayes.inference.fit import METHODS, check_choice, generator
+from rrbayes.inference.handover import check_draws
+from rrbayes.inference.slope_prior import SlopePrior
 from rrbayes.ordinal import engines, ml, notes, scales
 from rrbayes.ordinal.device import Device
 from rrbayes.ordinal.fit import OrdinalFit
 from rrbayes.ordinal.likelihood import CDF, Link, Responses
 from rrbayes.ordinal.outcome import code_answers
-from rrbayes.ordinal.priors import FAMILIES, DefaultPrior, Family, PaperPrior, Prior
+from rrbayes.ordinal.priors import DefaultPrior, PaperPrior, Prior
 
 MAX_RESPONDENTS = 1_000_000_000
 
@@ -29,12 +31,14 @@ def fit_ordinal(
     device: Device | None = None,
     *,
     method: str = "bayes",
-    prior: Family = "normal",
+    prior: Any = "normal",
+    prior_scale: float | None = None,
     anchors: scales.Anchors | None = None,
     paper_priors: bool = False,
     link: Link = "probit",
     levels: Iterable[Any] | None = None,
     weights: str | None = None,
+    draws: int | None = None,
     seed: int | None = None,
 ) -> OrdinalFit:
     """Regress the true category on covariates, from answers given through a device.
@@ -46,12 +50,15 @@ def fit_ordinal(
         data: One row per respondent. Rows that lack a used value are dropped and counted.
         device: How the answers were randomized. Required: `Device.direct()` says that they were not.
         method: "bayes" (importance sampling), "nuts" (PyMC) or "ml" (maximum likelihood).
-        prior: The family of the slopes' prior: "normal", "laplace", "student_t" or "cauchy".
+        prior: The family of the slopes' prior: "normal", "laplace", "student_t" or "cauchy". Or a frozen
+            SciPy distribution for each standardized slope, in standard deviations of the latent error.
+        prior_scale: Fixes a named family's scale, in those units. By default it adapts to the data.
         anchors: Report on the scale with these outer cuts, rather than that with sigma = 1.
         paper_priors: Use the simulation study's literal priors, which depend on the anchors.
         link: "probit" or "logit".
         levels: The outcome's categories from lowest to highest, where its values do not show them.
         weights: A column that says how many respondents each row stands for.
+        draws: Asks for more: the least effective size for "bayes", or each chain's length for "nuts".
         seed: Makes a Bayesian fit repeatable.
     """
     if not isinstance(device, Device):
@@ -61,7 +68,8 @@ def fit_ordinal(
         )
     check_choice("method", method, METHODS)
     check_choice("link", link, CDF)
-    stated, rng = _prior(prior, anchors, paper_priors), generator(seed)
+    stated, rng = _prior(prior, prior_scale, anchors, paper_priors), generator(seed)
+    check_draws(draws)
     check_table(data)
     device, frequencies = device.aligned(data.index), _frequencies(data, weights)
     usable, remarks = _usable(frequencies, device)
@@ -82,7 +90,7 @@ def fit_ordinal(
         estimates = ml.maximum(responses, stated.anchors)
         remarks += notes.on_maximum(estimates, terms)
     else:
-        estimates, method, handover = engines.sample(responses, stated, method, rng)
+        estimates, method, handover = engines.sample(responses, stated, method, draws, rng)
         remarks += handover + notes.on_posterior(estimates, terms, stated, responses)
     return OrdinalFit(
         title=f"{'Binary' if len(order) == 2 else 'Ordinal'} {link} regression: {formula}",
@@ -102,14 +110,16 @@ def fit_ordinal(
     )
 
 
-def _prior(family: Family, anchors: Any, paper_priors: bool) -> Prior:
-    check_choice("prior", family, FAMILIES)
+def _prior(family: Any, scale: Any, anchors: Any, paper_priors: bool) -> Prior:
+    slopes = SlopePrior.arguments(family, scale)
     if paper_priors not in (True, False):
         raise ValueError(f"paper_priors is {paper_priors!r}, but must be True or False.")
+    if paper_priors and "scale" in slopes:
+        raise ValueError("paper_priors have scales of their own: name a family, and leave prior_scale out.")
     if anchors is None:
         if paper_priors:
             raise ValueError("paper_priors are stated on the anchored scale: give anchors=(low, high) too.")
-        return DefaultPrior(family)
+        return DefaultPrior(**slopes)
     try:
         low, high = np.array(anchors, dtype=float).reshape(2).tolist()
     except (TypeError, ValueError):
@@ -118,7 +128,7 @@ def _prior(family: Family, anchors: Any, paper_priors: bool) -> Prior:
         raise ValueError(
             f"anchors is {anchors!r}, but must be two numbers, (low, high), with low below high."
         )
-    return (PaperPrior if paper_priors else DefaultPrior)(family, (low, high))
+    return PaperPrior(family, (low, high)) if paper_priors else DefaultPrior(**slopes, anchors=(low, high))
 
 
 def _frequencies(data: pd.DataFrame, weights: str | None) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Doubting a fit: against its own answers, against answers left out, and under other priors."""
+"""Doubting a fit: against its own answers, and against answers left out."""
 
 import warnings
 from dataclasses import replace
@@ -9,19 +9,14 @@ import pandas as pd
 from scipy import special
 
 from rrbayes.data.design import MAX_ROWS
-from rrbayes.inference import weighted
-from rrbayes.inference.estimates import Posterior
-from rrbayes.inference.progress import track
-from rrbayes.ordinal import engines
 from rrbayes.ordinal.device import Device
 from rrbayes.ordinal.likelihood import CDF, Responses
-from rrbayes.ordinal.priors import DEFAULT_SCALE, FAMILIES, DefaultPrior, PaperPrior, Prior
 from rrbayes.ordinal.uncertainty import Uncertainty
 
 MAX_GROUPS = 4
 SMALLEST_GROUP = 30
 """Smaller groups say little about the model, and too much about their members."""
-RESCALING = 2.5
+LOO_DRAWS = 1000
 HARMLESS_WEIGHT = 0.01
 
 
@@ -57,7 +52,7 @@ def loo(uncertainty: Uncertainty, data: Responses, outcome: pd.Series) -> Any:
     counts = data.weights.astype(int)
     if counts.sum() > MAX_ROWS:
         raise ValueError(f"loo() takes up to {MAX_ROWS:,} respondents, not {counts.sum():,}: compare by AIC.")
-    parts = []
+    parts, uncertainty = [], uncertainty.resampled(LOO_DRAWS)
     for rows in uncertainty.chunks(len(counts), "Leaving out"):
         values = _log_likelihoods(uncertainty, data, rows).T
         # Strong slopes give some answers one probability in every draw, and ArviZ refuses such ties.
@@ -65,13 +60,14 @@ def loo(uncertainty: Uncertainty, data: Responses, outcome: pd.Series) -> Any:
         groups = {"posterior": {"cuts": uncertainty.cuts.T[None]}, "log_likelihood": {"answer": untied[None]}}
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # judged below, for all rows
             part = az.loo(az.from_dict(groups), pointwise=True, reff=1.0)
-        # Where no draw has much weight the variance is finite, whatever shape the tail's fit suggests.
-        harmless = special.softmax(-values, axis=0).max(axis=0) < HARMLESS_WEIGHT
-        shapes = np.where(harmless, np.fmin(part.pareto_k, 0.5), part.pareto_k)
-        parts.append([part.elpd_i.to_numpy(), shapes, np.log(np.exp(values).mean(axis=0))])
+        largest = special.softmax(-values, axis=0).max(axis=0)
+        parts.append(
+            [part.elpd_i.to_numpy(), part.pareto_k.to_numpy(), largest, np.log(np.exp(values).mean(axis=0))]
+        )
     # A row of a frequency table stands for several respondents, who are left out one at a time.
-    elpd, k, fitted = np.repeat(np.concatenate(parts, axis=1), counts, axis=1)
-    unreliable = int((k > part.good_k).sum())
+    elpd, k, largest, fitted = np.repeat(np.concatenate(parts, axis=1), counts, axis=1)
+    # Where no draw has much weight the variance is finite, whatever shape the tail's fit suggests.
+    unreliable = int(((k > part.good_k) & (largest >= HARMLESS_WEIGHT)).sum())
     if unreliable:
         warnings.warn(
             f"LOO is unreliable for {unreliable:,} influential answers: see pareto_k.", stacklevel=3
@@ -88,29 +84,6 @@ def loo(uncertainty: Uncertainty, data: Responses, outcome: pd.Series) -> Any:
         log_weights=None,
     )
     return ComparableLoo.of(whole, outcome, counts)
-
-
-def sensitivity(
-    posterior: Posterior, terms: list[str], data: Responses, prior: Prior, rng: np.random.Generator
-) -> pd.DataFrame:
-    others: dict[str, Prior] = {family: replace(prior, family=family) for family in FAMILIES}
-    del others[prior.family]
-    if isinstance(prior, PaperPrior):
-        others["default"] = DefaultPrior(prior.family, prior.anchors)
-    else:
-        others["narrower"] = replace(prior, scale=DEFAULT_SCALE / RESCALING)
-        others["wider"] = replace(prior, scale=DEFAULT_SCALE * RESCALING)
-    fits = {prior.family + " (this fit)": posterior}
-    for name in track(list(others), "Refitting"):
-        fits[name] = engines.sample(data, others[name], "bayes", rng, rescue=False)[0]
-    own = weighted.describe(posterior.draws, posterior.weights)
-    spread = np.where(own["spread"] > 0, own["spread"], np.inf)
-    tables = {}
-    for name, fit in fits.items():
-        table = pd.DataFrame(fit.summary(), terms)[["estimate", "lower", "upper"]]
-        shift = (table["estimate"] - own["median"]) / spread
-        tables[name] = table.assign(shift=shift, failed=bool(fit.diagnostics["failed"]))
-    return pd.concat(tables, names=["prior", "term"])
 
 
 def _log_likelihoods(uncertainty: Uncertainty, data: Responses, rows: slice) -> np.ndarray:

@@ -1,38 +1,80 @@
 """Average marginal effects. Each changes a column of the data, and so all the terms made from it."""
 
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from rrbayes.data.design import Design
 from rrbayes.data.factors import labels_of
-from rrbayes.ordinal.uncertainty import Uncertainty
+from rrbayes.inference.progress import track
+from rrbayes.ordinal import averages
+from rrbayes.ordinal.uncertainty import Computation, Uncertainty
 
 
-def average(uncertainty: Uncertainty, design: Design, weights: np.ndarray) -> tuple[list[str], np.ndarray]:
-    """The label of each change, and its summary by true category."""
-    shares = weights / weights.sum()
+class Rates(NamedTuple):
+    """The derivative of the design matrix by one column of the data."""
+
+    terms: np.ndarray
+    """Those that it enters."""
+    values: np.ndarray
+
+
+def average(
+    samples: Iterator[Uncertainty], design: Design, finite: np.ndarray
+) -> tuple[list[str], np.ndarray]:
+    """The label of each change, and its summary by true category. `finite` marks the slopes that are.
+
+    An effect whose interval ends near zero is computed again from later `samples`, until its side is clear.
+    """
+    uncertainty = next(samples)
+    effects = _effects(uncertainty, design, finite, lambda _: True)
+    doubtful = set(effects)
+    while doubtful := {label for label in doubtful if uncertainty.is_undecided(effects[label]).any()}:
+        if (following := next(samples, None)) is None:
+            break
+        uncertainty = following
+        effects |= _effects(uncertainty, design, finite, doubtful.__contains__)
+    return list(effects), np.array(list(effects.values()))
+
+
+def _effects(
+    uncertainty: Uncertainty, design: Design, finite: np.ndarray, wanted: Callable[[str], bool]
+) -> dict[str, np.ndarray]:
+    shares = uncertainty.data.weights / uncertainty.data.weights.sum()
     effects: dict[str, np.ndarray] = {}
-    for name in design.formula.covariates:
+    smooth: dict[str, Rates] = {}
+
+    def mean_with(name: str, values: Any) -> tuple[Computation, np.ndarray]:
+        x, rows = _with(design, name, values)
+        return partial(_mean, x, shares[rows]), rows
+
+    for name in track(design.formula.covariates, "Averaging effects"):
         subject, levels = _levels(design, name)
         if levels:
-            means = {}
-            for level, value in levels.items():
-                x, rows = _with(design, name, value)
-                means[f"{level:.15g}" if isinstance(level, float) else level] = _mean(
-                    uncertainty, x, shares[rows] / shares[rows].sum()
-                )
-            base, *others = means
-            effects |= {f"{subject}: {base} to {level}": means[level] - means[base] for level in others}
-        elif (rates := _rates(design, name)) is not None:
-            effects[name] = _mean_derivative(uncertainty, design.x, rates, shares)
-        else:
-            x, rows = _with(design, name, design.rows[name].to_numpy() + 1)
-            among = shares[rows] / shares[rows].sum()
-            effects[f"{name}: + 1"] = _mean(uncertainty, x, among) - _mean(uncertainty, design.x[rows], among)
-    table = np.array([uncertainty.describe(effect) for effect in effects.values()])
-    return list(effects), table if uncertainty.finite_slopes else table * np.nan
+            (base, first), *others = (
+                (f"{k:.15g}" if isinstance(k, float) else k, v) for k, v in levels.items()
+            )
+            changes = {f"{subject}: {base} to {level}": value for level, value in others}
+            if labels := list(filter(wanted, changes)):
+                before = mean_with(name, first)[0]
+                known = before(uncertainty)
+                for label in labels:
+                    effects[label] = _change(uncertainty, before, known, mean_with(name, changes[label])[0])
+        elif wanted(name) and (rates := _rates(design, name)):
+            effects[name], smooth[name] = np.empty(0), rates  # its place in the order is kept
+        elif wanted(label := f"{name}: + 1"):
+            after, rows = mean_with(name, design.rows[name].to_numpy() + 1)
+            before = partial(_mean, design.x[rows], shares[rows])
+            effects[label] = _change(uncertainty, before, before(uncertainty), after)
+    if smooth:
+        tables = uncertainty.describe(partial(_derivatives, design.x, shares, list(smooth.values())))
+        for (name, rates), table in zip(smooth.items(), tables, strict=True):
+            table[:, 0] *= 1 if finite[rates.terms].all() else np.nan  # a step has no derivative
+            effects[name] = table
+    return effects
 
 
 def _levels(design: Design, name: str) -> tuple[str, dict[Any, Any]]:
@@ -65,8 +107,8 @@ def _with(design: Design, name: str, changed: Any) -> tuple[np.ndarray, np.ndarr
     return design.encode(values, column.index[within]), within
 
 
-def _rates(design: Design, name: str) -> np.ndarray | None:
-    """The derivative of the design matrix by one column, or None if it enters by steps, like I(x > 3)."""
+def _rates(design: Design, name: str) -> Rates | None:
+    """None if the column enters by steps, like I(x > 3)."""
     values = design.rows[name].to_numpy()
     size = np.maximum(1e-6 * np.abs(values).clip(1e-4 * values.std(), values.std()), 1e-12 * np.abs(values))
     # Inwards, as a spline or a root is not defined beyond the data.
@@ -76,28 +118,25 @@ def _rates(design: Design, name: str) -> np.ndarray | None:
         return None
     rates = (x - design.x) / (moved - values)[:, None]
     jumps = np.abs(rates).max(axis=0) * size.max() > 0.1 * np.ptp(design.x, axis=0)
-    return None if jumps.any() or not rates.any() else rates
+    terms = np.flatnonzero(rates.any(axis=0))
+    return None if jumps.any() or not len(terms) else Rates(terms, rates[:, terms])
 
 
-def _mean(uncertainty: Uncertainty, x: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    chunks = uncertainty.chunks(len(x), "Averaging effects")
-    return np.sum([np.tensordot(shares[rows], uncertainty.probabilities(x[rows]), 1).T for rows in chunks], 0)
+def _mean(x: np.ndarray, shares: np.ndarray, at: Uncertainty) -> np.ndarray:
+    return averages.probabilities(at, x, shares / shares.sum())[0]
 
 
-def _mean_derivative(
-    uncertainty: Uncertainty, x: np.ndarray, rates: np.ndarray, shares: np.ndarray
+def _change(
+    uncertainty: Uncertainty, before: Computation, known: np.ndarray, after: Computation
 ) -> np.ndarray:
-    flows = np.zeros(uncertainty.cuts.shape)  # upwards across each cut
-    for rows in uncertainty.chunks(len(x), "Averaging effects"):
-        eta, speeds = x[rows] @ uncertainty.slopes, rates[rows] @ uncertainty.slopes
-        for flow, cut in zip(flows, uncertainty.cuts, strict=True):
-            flow += shares[rows] @ (speeds * density(cut - eta, uncertainty.link))
-    return -np.diff(flows, axis=0, prepend=0, append=0)
+    """`known` is what `before` gives for `uncertainty`, which a factor's levels all share."""
+    return uncertainty.describe(lambda at: after(at) - (known if at is uncertainty else before(at)))
 
 
-def density(z: np.ndarray, link: str) -> np.ndarray:
-    """Of the latent error."""
-    if link == "probit":
-        return np.exp(-0.5 * z * z) / np.sqrt(2 * np.pi)
-    odds = np.exp(-np.abs(z))
-    return odds / (1 + odds) ** 2
+def _derivatives(x: np.ndarray, shares: np.ndarray, rates: list[Rates], at: Uncertainty) -> np.ndarray:
+    """By covariate, true category and set of values. All covariates share one pass over the rows."""
+    terms = np.concatenate([each.terms for each in rates])
+    flows = averages.densities(at, x, shares, np.hstack([each.values for each in rates])) * at.slopes[terms]
+    firsts = np.cumsum([0] + [len(each.terms) for each in rates[:-1]])
+    upwards = np.add.reduceat(flows, firsts, axis=1)  # across each cut
+    return -np.diff(upwards, axis=0, prepend=0, append=0).swapaxes(0, 1)

@@ -1,5 +1,6 @@
 """A fitted ordinal model, and the questions that it can answer."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,11 +11,15 @@ import pandas as pd
 from rrbayes.data.design import Design, check_table
 from rrbayes.inference.estimates import Maximum
 from rrbayes.inference.fit import Fit
-from rrbayes.ordinal import criticism, effects, probabilities
+from rrbayes.ordinal import criticism, effects, posterior, probabilities, scales, sensitivity
 from rrbayes.ordinal.device import Device
 from rrbayes.ordinal.likelihood import Responses
-from rrbayes.ordinal.priors import PaperPrior, Prior
+from rrbayes.ordinal.priors import Prior
 from rrbayes.ordinal.uncertainty import Uncertainty
+
+FIRST_POINTS, FINER_POINTS = 4000, (12_000, 60_000)
+FIRST_WORK, FINER_WORK = 1e7, 3e9
+"""Points times rows: a moment, and some seconds."""
 
 
 @dataclass(repr=False, eq=False)
@@ -60,7 +65,11 @@ class OrdinalFit(Fit):
 
         A number's effect is per unit, through all its terms. A factor's is the change from its base level.
         """
-        labels, table = effects.average(self._uncertainty, self.design, self.responses.weights)
+        finite = (
+            self.estimates.finite if isinstance(self.estimates, Maximum) else np.ones(len(self.terms), bool)
+        )
+        slopes = scales.slopes_among_terms(self.responses.covariates, self.prior.anchors)
+        labels, table = effects.average(self._samples(), self.design, finite[slopes])
         return _table(table, pd.MultiIndex.from_product([labels, self.levels], names=["change", "category"]))
 
     def check(self) -> pd.DataFrame:
@@ -76,9 +85,10 @@ class OrdinalFit(Fit):
         return criticism.loo(self._uncertainty, self.responses, self.design.outcome)
 
     def sensitivity(self) -> pd.DataFrame:
-        """The estimates under other priors. `shift` is the move from this fit's, in posterior sds."""
-        posterior, rng = self._posterior("sensitivity()"), np.random.default_rng(self.seed)
-        return criticism.sensitivity(posterior, self.terms, self.responses, self.prior, rng)
+        """Terms and prevalences under other priors. `shift` is the move from this fit, in posterior sds."""
+        own, rng = self._posterior("sensitivity()"), np.random.default_rng(self.seed)
+        names = [*self.terms, *(f"prevalence of {level}" for level in self.levels)]
+        return sensitivity.table(own, names, self.responses, self.prior, rng)
 
     def plot(self, kind: str = "coefficients", ax: Any = None) -> Any:
         """Draw the "coefficients", "prevalence", "effects", "check" or "sensitivity". Returns the axes."""
@@ -89,13 +99,27 @@ class OrdinalFit(Fit):
     def facts(self) -> dict[str, str]:
         facts = {"Device": str(self.device), "Levels": " < ".join(map(str, self.levels))}
         if self.method != "ml":
-            facts["Prior"] = (
-                f"{self.prior.family} ({'paper' if isinstance(self.prior, PaperPrior) else 'default'})"
-            )
+            facts["Prior"] = self.prior.describe(self.responses)
         facts |= super().facts()
         if (self.responses.weights != 1).any():
             facts["Rows"] += f" ({self.responses.weights.sum():,.0f} respondents)"
         return facts
+
+    def _samples(self) -> Iterator[Uncertainty]:
+        """Larger and larger samples of the posterior, while importance sampling gives them cheaply."""
+        figures, rng = self.diagnostics, np.random.default_rng(self.seed)
+        held = self._uncertainty.cuts.shape[1]
+        if held > 1.5 * FIRST_POINTS and held * self.rows_used > FIRST_WORK:
+            yield self._uncertainty.resampled(FIRST_POINTS)
+        yield self._uncertainty
+        if "pareto_k" not in figures or figures["failed"]:
+            return
+        for points in FINER_POINTS:
+            if figures["draws"] < points / 2 and points * self.rows_used <= FINER_WORK:
+                wanted = int(points * figures["ess"] / figures["draws"])
+                drawn = posterior.sample(self.responses, self.prior, rng, wanted)
+                if not drawn.diagnostics["failed"]:
+                    yield Uncertainty.of(drawn, self.responses, self.prior.anchors)
 
     @cached_property
     def _uncertainty(self) -> Uncertainty:
@@ -105,7 +129,7 @@ class OrdinalFit(Fit):
 
     @cached_property
     def _prevalence(self) -> pd.DataFrame:
-        table = probabilities.prevalence(self._uncertainty, self.responses, np.random.default_rng(self.seed))
+        table = probabilities.prevalence(self._uncertainty, np.random.default_rng(self.seed))
         return _table(table, pd.Index(self.levels, name="category"))
 
 

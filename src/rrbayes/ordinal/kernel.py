@@ -108,3 +108,44 @@ def _accumulate(
                     block_total[lane] += weights[row] * log32(value)
                     block_smallest[lane] = value if value < block_smallest[lane] else block_smallest[lane]
                     product[lane] = 1
+
+
+@compiled
+def probability_sums(eta: np.ndarray, cuts: np.ndarray, weights: np.ndarray, logit: bool) -> np.ndarray:
+    """Weighted sums over the rows of `eta` of each category's probability, and then of its square."""
+    draws = eta.shape[1]
+    sums = np.zeros((2, len(cuts) + 1, draws), f32)
+    above = np.empty(draws, f32)
+    for row in range(len(eta)):
+        scores, weight = eta[row], weights[row]
+        above[:] = 1
+        for j in range(len(cuts)):
+            cut, firsts, seconds = cuts[j], sums[0, j], sums[1, j]
+            for n in range(draws):
+                z = cut[n] - scores[n]
+                tail = _logistic_tail(abs(z)) if logit else _normal_tail(abs(z))
+                beyond = tail if z > 0 else f32(1) - tail
+                value, above[n] = above[n] - beyond, beyond
+                firsts[n] += weight * value
+                seconds[n] += weight * value * value
+        firsts, seconds = sums[0, -1], sums[1, -1]
+        for n in range(draws):
+            firsts[n] += weight * above[n]
+            seconds[n] += weight * above[n] * above[n]
+    return sums
+
+
+@compiled
+def densities(eta: np.ndarray, cuts: np.ndarray, logit: bool) -> np.ndarray:
+    """Of the latent error, by cut, row and draw."""
+    result = np.empty((len(cuts), eta.shape[0], eta.shape[1]), f32)
+    for j in range(len(cuts)):
+        for row in range(len(eta)):
+            cut, scores, heights = cuts[j], eta[row], result[j, row]
+            for n in range(len(cut)):
+                z = min(abs(cut[n] - scores[n]), f32(50 if logit else 10))  # subnormal numbers are slow
+                decay = exp32(-z if logit else f32(-0.5) * z * z)
+                heights[n] = (
+                    decay / ((f32(1) + decay) * (f32(1) + decay)) if logit else decay * f32(0.39894228)
+                )
+    return result

@@ -83,6 +83,14 @@ def category_probabilities(eta: np.ndarray, cuts: np.ndarray, link: Link = "prob
     return np.diff(CDF[link](cuts - eta[..., None]), prepend=0, append=1)
 
 
+def density(z: np.ndarray, link: str) -> np.ndarray:
+    """Of the latent error."""
+    if link == "probit":
+        return np.exp(-0.5 * z * z) / np.sqrt(2 * np.pi)
+    odds = np.exp(-np.abs(z))
+    return odds / (1 + odds) ** 2
+
+
 @inlined
 def _tail(distance: float, log_unit: float, logit: bool) -> tuple[float, float, float]:
     """F(-distance) and the density there, in units of exp(log_unit), and the log density's rate of decay."""

@@ -5,11 +5,13 @@ and on the way there small samples have local maxima, each shaped by a few answe
 """
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
 from rrbayes.inference import newton
 from rrbayes.inference.estimates import Maximum
+from rrbayes.inference.profile import Region
 from rrbayes.inference.progress import track
 from rrbayes.ordinal import kernel, scales, search
 from rrbayes.ordinal.likelihood import NOISE_SD, Responses
@@ -51,9 +53,19 @@ def maximum(data: Responses, anchors: scales.Anchors | None = None) -> Maximum:
     }
     root = jacobian @ newton.covariance_root(peak, flat)
     size = len(peak.point)
-    return Maximum(
+    found = Maximum(
         point[:, 0], root, finite, peak.value, size, diagnostics, ends_in_sigma=anchors is not None
     )
+    if not finite.all() or tied.any():
+        outward = np.hstack([peak.axes[:, flat], np.eye(size)[:, p + 1 :][:, tied]])
+        found.region = Region(
+            search.objective(data),
+            peak.point,
+            np.linalg.qr(outward).Q if peak.converged else np.eye(size),
+            partial(search.penalized_peak, data),
+            lambda points: scales.to_reported(usual(points), p, anchors),
+        )
+    return found
 
 
 def step_log_likelihood(data: Responses, direction: np.ndarray) -> float:

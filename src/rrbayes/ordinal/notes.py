@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from rrbayes.inference.estimates import Maximum, Posterior
-from rrbayes.inference.fit import prior_notes
+from rrbayes.inference.fit import sampling_notes
+from rrbayes.ordinal import scales
 from rrbayes.ordinal.device import Device
 from rrbayes.ordinal.likelihood import Responses
 from rrbayes.ordinal.priors import Prior
@@ -52,7 +53,7 @@ def on_maximum(maximum: Maximum, terms: list[str]) -> list[str]:
         notes.append(
             f"No finite estimate exists for {', '.join(compress(terms, ~maximum.finite))}: "
             "the likelihood keeps rising, because of separation or a true category that seems empty. "
-            "Method 'bayes' gives intervals."
+            "Intervals with no sd are profile-likelihood ones. Method 'bayes' gives finite estimates."
         )
     if maximum.diagnostics["better_boundary"]:
         notes.append(
@@ -62,14 +63,12 @@ def on_maximum(maximum: Maximum, terms: list[str]) -> list[str]:
         )
     if maximum.diagnostics["tied_cuts"]:
         notes.append(
-            "Two cuts are tied, as the true category between them is estimated to be empty. Their intervals "
-            "do not hold on that boundary: merge categories, or use method 'bayes'."
+            "Two cuts are tied, as the true category between them is estimated to be empty. Intervals with "
+            "no sd are profile-likelihood ones."
         )
     return notes
 
 
 def on_posterior(posterior: Posterior, terms: list[str], prior: Prior, data: Responses) -> list[str]:
-    notes = prior_notes(terms, posterior, prior.log_density(posterior.draws, data))
-    if posterior.diagnostics["failed"]:
-        notes.append("The sampler failed its diagnostics, so the intervals may be wrong. Try fewer terms.")
-    return notes
+    slopes = scales.slopes_among_terms(data.covariates, prior.anchors)
+    return sampling_notes(terms, slopes, posterior, prior.log_density(posterior.draws, data))

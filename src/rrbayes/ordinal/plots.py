@@ -13,6 +13,12 @@ if TYPE_CHECKING:
     from rrbayes.ordinal.fit import OrdinalFit
 
 MARKERS = "osD^vPX"
+QUANTITIES = {
+    "coefficients": "Coefficient",
+    "prevalence": "Share of the population",
+    "effects": "Change in probability",
+    "sensitivity": "Estimate",
+}
 SMALLEST_VISIBLE = 1 / 50
 """Of the axis: a term that reaches less far is magnified."""
 
@@ -40,8 +46,7 @@ def draw_table(table: pd.DataFrame, kind: str, ax: Any = None) -> Any:
     else:
         table = table.swaplevel() if kind == "sensitivity" else table
         _intervals(table, ax, magnify=kind != "prevalence")
-        label = {"prevalence": "Share of the population", "effects": "Change in probability"}
-        ax.set_xlabel(label.get(kind, "Coefficient") + ", with 95% interval")
+        ax.set_xlabel(f"{QUANTITIES[kind]}, with 95% interval")
         if kind == "prevalence":
             ax.set(xlim=(0, None), ylabel="True category")
         else:
@@ -60,14 +65,21 @@ def _intervals(table: pd.DataFrame, ax: Any, magnify: bool) -> None:
     places, names = pd.factorize(table.index.get_level_values(0))
     ends, names = table[["estimate", "lower", "upper"]], _plain(names)
     if magnify:
-        factors = _magnifications(ends.abs().max(axis=1).groupby(places).max().to_numpy())
+        reaches = ends.where(np.isfinite(ends)).abs().max(axis=1).groupby(places).max()
+        factors = _magnifications(reaches.to_numpy())
         ends = ends.mul(factors[places], axis=0)
         names = [f"{name} (× {k:,.0f})" if k > 1 else name for name, k in zip(names, factors, strict=True)]
+    # An interval with no end is drawn past all the others, to an arrowhead.
+    known = np.append(ends.to_numpy()[np.isfinite(ends)], 0)
+    edges = np.array([known.min(), known.max()]) + np.array([-0.1, 0.1]) * (np.ptp(known) or 1)
     several = table.index.nlevels > 1
     hues, labels = pd.factorize(table.index.get_level_values(1) if several else np.zeros(len(table)))
     for hue, colour in enumerate(sns.color_palette("colorblind", len(labels))):
         part, y = ends[hues == hue], places[hues == hue] + 0.7 * ((hue + 0.5) / len(labels) - 0.5)
-        ax.hlines(y, part["lower"], part["upper"], color=colour)
+        ax.hlines(y, part["lower"].clip(*edges), part["upper"].clip(*edges), color=colour)
+        for end, edge, arrow in zip(("lower", "upper"), edges, "<>", strict=True):
+            if (endless := np.isinf(part[end]).to_numpy()).any():
+                ax.scatter(np.full(endless.sum(), edge), y[endless], 25, [colour], marker=arrow)
         ax.plot(part["estimate"], y, MARKERS[hue % len(MARKERS)], color=colour, markersize=4.5)
     ax.set_yticks(range(len(names)), names)
     ax.set_ylim(len(names) - 0.5, -0.5)

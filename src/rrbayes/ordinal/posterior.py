@@ -1,148 +1,83 @@
-"""The ordinal posterior by importance sampling, in coordinates where it is close to elliptical.
+"""The ordinal posterior by the fast engine."""
 
-Strong slopes leave a long ridge along which slopes and cuts grow together. So one coordinate is the
-angle whose tangent is the slope along the leading direction; the other slopes and the cuts are
-measured relative to it. The ridge's far end, no latent error, is then a finite angle, and nothing
-goes wrong at a slope of zero or of either sign. Gaps between cuts are taken in logs.
-"""
-
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from rrbayes.inference import importance, newton
+from rrbayes.inference import importance, newton, thorough
 from rrbayes.inference.estimates import Posterior
-from rrbayes.inference.mixture import Mixture, fit_mixture
-from rrbayes.ordinal import kernel, ml, scales, search
-from rrbayes.ordinal.likelihood import NOISE_SD, Responses
-from rrbayes.ordinal.priors import PaperPrior, Prior
+from rrbayes.inference.mixture import Mixture
+from rrbayes.ordinal import ml, paper_scouts, rivals, search
+from rrbayes.ordinal.coordinates import Angular, Hyperbolic, Sparse, Target
+from rrbayes.ordinal.likelihood import Responses
+from rrbayes.ordinal.priors import DefaultPrior, PaperPrior, Prior
 
-FUNNEL_END = 30_000.0
-"""The longest standardized slope scouted: the paper's widest prior has 2% of its mass beyond it."""
-FUNNEL_RUNGS = 9
-FUNNEL_DEFICIT = 30.0
-"""A funnel whose log likelihood is this far below the peak's holds no mass, for all its volume."""
-CONFLICT = 25.0
-"""A log prior this far below zero at the likelihood's peak may have a mode of its own elsewhere."""
-PRIOR_DRAWS = 8192
-
-
-@dataclass(frozen=True)
-class Target:
-    data: Responses
-    prior: Prior
-    axes: np.ndarray
-    """Orthogonal directions among the whitened slopes, the leading one first."""
-
-    def __call__(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        slopes, cuts, log_density = self.parameters(points)
-        usual = scales.from_whitened(slopes, cuts, self.data.basis)
-        reported = scales.to_reported(usual, self.data.covariates, self.prior.anchors)
-        log_density += self.prior.log_density(reported, self.data)
-        log_density += self.prior.log_jacobian(slopes, cuts, self.data)
-        return log_density + kernel.log_likelihoods(self.data, slopes, cuts), reported
-
-    def parameters(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Whitened slopes, cuts, and the log Jacobian of the map to them."""
-        p = self.data.covariates
-        values = points * NOISE_SD[self.data.link]
-        log_jacobian = points[p + 1 :].sum(axis=0)
-        for j in range(p + 1, len(points)):
-            values[j] = values[j - 1] + np.exp(points[j])
-        if p:
-            tangent = np.tan(points[0])
-            secant = np.sqrt(1 + tangent**2)
-            values *= secant
-            values[0] = tangent * NOISE_SD[self.data.link]
-            log_jacobian += (len(points) + 1) * np.log(secant)
-            log_jacobian[np.abs(points[0]) >= np.pi / 2] = -np.inf
-        return self.axes @ values[:p], values[p:], log_jacobian
-
-    def coordinates(self, slopes: np.ndarray, cuts: np.ndarray) -> np.ndarray:
-        """The inverse of `parameters`."""
-        p, noise = self.data.covariates, NOISE_SD[self.data.link]
-        points = np.concatenate([self.axes.T @ slopes / noise, cuts[:1] / noise, cuts[1:] - cuts[:-1]])
-        if p:
-            angle = np.arctan(points[0])
-            points *= np.cos(angle)
-            points[0] = angle
-        points[p + 1 :] = np.log(points[p + 1 :])
-        return points
+MANY_SLOPES = 5
+WEAK = 0.55
+"""Data are weak if they leave the typical slope this much of its prior's spread."""
+KNEE = 1.15
+"""In posterior standard deviations: where a sparse coordinate turns from linear to logarithmic."""
 
 
 def sample(
     data: Responses,
     prior: Prior,
     rng: np.random.Generator,
-    watched: slice = slice(None),
-    rounds: tuple[int, ...] = importance.ROUNDS,
+    draws: int = importance.MIN_EFFECTIVE_SIZE,
 ) -> Posterior:
-    p = data.covariates
-    peak = search.penalized_peak(data)
-    target = Target(data, prior, np.linalg.svd(peak.point[:p, None])[0])
+    """With at least `draws` effective draws, and a search for other modes."""
+    target, centre, root, scouts = _start(data, prior, rng)
+    # In many dimensions, a proposal's height would overflow unless its width is about 1.
+    unit = float(np.exp(np.linalg.slogdet(root)[1] / len(root)))
+    target, centre, root = replace(target, unit=unit), centre / unit, root / unit
+    scouts = scouts and Mixture(scouts.shares, scouts.centres / unit, scouts.roots / unit)
+    moments = finite_moments(data, prior)
+    goal = importance.Goal(moments >= 2, draws)
+    explorer = rivals.Moves(target) if data.covariates else None
+    drawn = thorough.sample(target, centre, root, rng, goal, scouts, explorer)
+    return Posterior(drawn.values, drawn.weights, moments, drawn.diagnostics, statistics=drawn.statistics)
 
-    def coordinates(points: np.ndarray) -> np.ndarray:
-        return target.coordinates(*search.unpack(points, data))
 
-    root = newton.jacobian(coordinates, peak.point) @ newton.covariance_root(peak)
-    centre = coordinates(peak.point[:, None])[:, 0]
-    scouts = _funnel(target, centre, root, peak.value)
-    if rival := _near_prior(target, centre, rng):
-        scouts = rival if scouts is None else scouts.joined(rival, 0.5)
-    drawn = importance.sample(target, centre, root, rng, watched, rounds, scouts)
+def sample_for_study(
+    data: Responses, prior: PaperPrior, rng: np.random.Generator, watched: slice
+) -> Posterior:
+    """Importance sampling alone, until the intervals of the `watched` terms are precise."""
+    target, centre, root, scouts = _start(data, prior, rng)
+    drawn = importance.sample(target, centre, root, rng, watched, scouts=scouts)
     moments = finite_moments(data, prior)
     return Posterior(drawn.values, drawn.weights, moments, drawn.diagnostics, watched, drawn.statistics)
 
 
-def _funnel(target: Target, centre: np.ndarray, root: np.ndarray, peak: float) -> Mixture | None:
-    """Scouts for the far tail of the paper's heavy-tailed priors, or None if it cannot matter.
-
-    As the anchored slopes grow, the middle categories empty and all the cuts close in on the covariates'
-    mean. That funnel is thin in these coordinates and can be cut off from the peak, but the prior gives it
-    a vast volume. Each rung of a ladder of slope lengths gets a component.
-    """
-    prior, p, categories = target.prior, target.data.covariates, target.data.categories
-    if not isinstance(prior, PaperPrior) or prior.family == "normal" or p == 0:
-        return None
-    low, high = prior.anchors
-    lengths = 3 * (high - low) * (FUNNEL_END / (3 * (high - low))) ** np.linspace(0, 1, FUNNEL_RUNGS)
-    tilts = np.minimum(prior.sigma_range(categories)[1] / 2 / lengths, 0.25)  # sigma over the slopes' length
-    centres = np.zeros((FUNNEL_RUNGS, len(centre)))
-    centres[:, 0] = np.copysign(np.pi / 2 - tilts, centre[0])
-    centres[:, p] = (low - prior.intercept_mean(categories)) / lengths
-    centres[:, p + 1 :] = np.log((high - low) / (categories - 2) / lengths)[:, None]
-    slopes, cuts, _ = target.parameters(centres[FUNNEL_RUNGS // 2, :, None])
-    if target.data.log_likelihood(slopes[:, 0], cuts[:, 0])[0] < peak - FUNNEL_DEFICIT:
-        return None
-    widths = np.tile(np.linalg.norm(root, axis=1), (FUNNEL_RUNGS, 1))
-    widths[:, 0] = 0.6 * tilts
-    widths[:, p] = prior.normal_sd(categories) / lengths
-    widths[:, p + 1 :] = 0.45 * np.sqrt(categories - 2)
-    return Mixture(np.ones(FUNNEL_RUNGS), centres, widths[:, :, None] * np.eye(len(centre)))
+def _start(
+    data: Responses, prior: Prior, rng: np.random.Generator
+) -> tuple[Target, np.ndarray, np.ndarray, Mixture | None]:
+    """The target, a guess at its centre and at a root of its covariance, and the prior's scouts."""
+    if isinstance(prior, PaperPrior):
+        peak = search.penalized_peak(data)
+        angular = Angular(data, prior, np.linalg.svd(peak.point[: data.covariates, None])[0])
+        centre, root = _about(peak, angular)
+        return angular, centre, root, paper_scouts.scouts(angular, prior, centre, root, peak.value, rng)
+    peak = search.posterior_peak(data, prior)
+    target = _default_target(data, prior, peak)
+    return target, *_about(peak, target), None
 
 
-def _near_prior(target: Target, centre: np.ndarray, rng: np.random.Generator) -> Mixture | None:
-    """A scout among the best of many draws from the paper's prior, or None if prior and data agree.
+def _default_target(data: Responses, prior: DefaultPrior, peak: newton.Peak) -> Target:
+    stated = prior.stated(data)
+    if prior.adapts and data.covariates >= MANY_SLOPES:
+        to_standardized = stated.to_standardized @ data.basis.to_slopes
+        sds = np.linalg.norm(to_standardized @ newton.covariance_root(peak)[: data.covariates], axis=1)
+        if np.median(sds) > WEAK * stated.spread:
+            return Sparse(data, prior, to_standardized / (KNEE * sds[:, None]))
+    return Hyperbolic(data, prior)
 
-    The likelihood has a floor. So a prior that is far from the data, as with anchors near 100, can win
-    outright, and blame every answer on the device.
-    """
-    prior, data = target.prior, target.data
-    if not isinstance(prior, PaperPrior):
-        return None
-    p, categories = data.covariates, data.categories
-    at_peak = scales.from_whitened(*target.parameters(centre[:, None])[:2], data.basis)
-    if prior.log_density(scales.to_reported(at_peak, p, prior.anchors), data)[0] > -CONFLICT:
-        return None
-    coefficients = prior.normal_sd(categories) * rng.standard_normal((p + 1, PRIOR_DRAWS))
-    cuts = np.sort(rng.uniform(*prior.anchors, (categories - 1, PRIOR_DRAWS)), axis=0)
-    cuts[0], cuts[-1] = prior.anchors
-    cuts -= prior.intercept_mean(categories) + coefficients[0]
-    sigma = rng.uniform(*prior.sigma_range(categories), PRIOR_DRAWS)
-    points = target.coordinates(coefficients[1:] / sigma, cuts / sigma)
-    with np.errstate(all="ignore"):
-        best = np.argsort(-np.nan_to_num(target(points)[0], nan=-np.inf))[: PRIOR_DRAWS // 16]
-    return fit_mixture(points.take(best, axis=1), 1, rng)
+
+def _about(peak: newton.Peak, target: Target) -> tuple[np.ndarray, np.ndarray]:
+    def coordinates(points: np.ndarray) -> np.ndarray:
+        return target.coordinates(*search.unpack(points, target.data))
+
+    root = newton.jacobian(coordinates, peak.point) @ newton.covariance_root(peak)
+    return coordinates(peak.point[:, None])[:, 0], root
 
 
 def finite_moments(data: Responses, prior: Prior) -> np.ndarray:

@@ -11,17 +11,10 @@ import numpy as np
 from scipy import special
 
 from rrbayes.inference.basis import moments
+from rrbayes.inference.slope_prior import Family, SlopePrior, StatedPrior
 from rrbayes.ordinal import scales
 from rrbayes.ordinal.likelihood import NOISE_SD, Responses
 from rrbayes.ordinal.scale_mixture import ScaleMixture
-
-type Family = Literal["normal", "laplace", "student_t", "cauchy"]
-
-FAMILIES: tuple[Family, ...] = ("normal", "laplace", "student_t", "cauchy")
-
-DEFAULT_SCALE = 5.0
-"""Of a standardized slope, in standard deviations of the latent error."""
-DEFAULT_DF = {"student_t": 4.0, "cauchy": 1.0}
 
 LAPLACE_RANGE = (0.001, 10.0)
 SCALE_RANGE = (0.001, 1000.0)
@@ -29,26 +22,21 @@ MEAN_EXTRA_DF = 29.0
 
 
 @dataclass(frozen=True)
-class DefaultPrior:
-    """Independent standardized slopes, and a flat Dirichlet on the population's category shares."""
+class DefaultPrior(SlopePrior):
+    """A prior on the standardized slopes, and a flat Dirichlet on the population's category shares."""
 
-    family: Family = "normal"
     anchors: scales.Anchors | None = None
-    scale: float = DEFAULT_SCALE
 
-    def slope_scales(self, data: Responses) -> np.ndarray:
-        return self.scale * NOISE_SD[data.link] / data.basis.scale
+    def stated(self, data: Responses) -> StatedPrior:
+        return self.on(data.basis, NOISE_SD[data.link])
+
+    def describe(self, data: Responses) -> str:
+        return f"{self.stated(data)}\n" * (data.covariates > 0) + "flat on the categories' shares"
 
     def log_density(self, reported: np.ndarray, data: Responses) -> np.ndarray:
         """Up to a constant, as a density of the usual slopes and the shares."""
         slopes = scales.to_usual(reported, data.covariates, self.anchors)[: data.covariates]
-        standard = slopes / self.slope_scales(data)[:, None]
-        if self.family == "normal":
-            return -0.5 * (standard**2).sum(axis=0)
-        if self.family == "laplace":
-            return -np.abs(standard).sum(axis=0)
-        df = DEFAULT_DF[self.family]
-        return -(df + 1) / 2 * np.log1p(standard**2 / df).sum(axis=0)
+        return self.stated(data).log_density(slopes)
 
     def log_jacobian(self, slopes: np.ndarray, cuts: np.ndarray, data: Responses) -> np.ndarray:
         """From whitened slopes and their cuts to the variables of `log_density`.
@@ -63,7 +51,7 @@ class DefaultPrior:
 
     def finite_moments(self, data: Responses, unbounded: bool) -> np.ndarray:
         """`unbounded` says that the likelihood does not vanish as the slopes grow."""
-        usual = 0 if unbounded and self.family == "cauchy" and data.covariates else 2
+        usual = self.moments() if unbounded and data.covariates else 2
         if self.anchors is None:
             return np.full(data.covariates + data.categories - 1, usual)
         # Anchoring divides by the distance between the outer cuts. Its density near zero has one power for
@@ -102,6 +90,9 @@ class PaperPrior:
     def hyper_range(self) -> tuple[float, float]:
         ranges = {"laplace": LAPLACE_RANGE, "cauchy": (SCALE_RANGE[0], self.cauchy_bound)}
         return ranges.get(self.family, SCALE_RANGE)
+
+    def describe(self, data: Responses) -> str:
+        return f"{self.family} (paper)"
 
     def log_slope_density(self, standardized: np.ndarray, categories: int) -> np.ndarray:
         """The joint density of the standardized slopes, with the hyperparameters integrated out."""

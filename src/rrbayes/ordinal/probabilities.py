@@ -1,58 +1,54 @@
 """The probabilities of the true categories: for given covariates, and in the population."""
 
+from functools import partial
+
 import numpy as np
 
-from rrbayes.inference.basis import moments
-from rrbayes.ordinal.likelihood import Responses
-from rrbayes.ordinal.uncertainty import Uncertainty
+from rrbayes.inference.progress import track
+from rrbayes.inference.weighted import WALD_MULTIPLE
+from rrbayes.ordinal import averages
+from rrbayes.ordinal.uncertainty import Uncertainty, wald_interval
 
-ROWS_FOR_EVERY_DRAW = 20_000
+PREDICTION_DRAWS = 2000
 
 
 def predict(uncertainty: Uncertainty, x: np.ndarray) -> np.ndarray:
-    return np.concatenate(
-        [
-            uncertainty.describe(uncertainty.probabilities(x[rows]).swapaxes(1, 2), probability=True)
-            for rows in uncertainty.chunks(len(x), "Predicting")
-        ]
+    def of(rows: np.ndarray, at: Uncertainty) -> np.ndarray:
+        return at.probabilities(rows).swapaxes(1, 2)
+
+    few = uncertainty.resampled(PREDICTION_DRAWS)
+    distinct, places = np.unique(x, axis=0, return_inverse=True)
+    # A profile computes its chunk again and again, so there each row stands alone.
+    chunks = (
+        track([[row] for row in range(len(distinct))], "Predicting")
+        if few.region
+        else few.chunks(len(distinct), "Predicting")
     )
+    return np.concatenate([few.describe(partial(of, distinct[rows]), probability=True) for rows in chunks])[
+        places
+    ]
 
 
-def prevalence(uncertainty: Uncertainty, data: Responses, rng: np.random.Generator) -> np.ndarray:
-    """The respondents' covariates are a sample too, so the intervals allow for that.
-
-    Draws reweight the rows by the Bayesian bootstrap; the delta method adds the variance of their mean.
-    """
-    if uncertainty.sampled and len(data.x) > ROWS_FOR_EVERY_DRAW:
-        return uncertainty.describe(_shares_of_many(uncertainty, data, rng))
-    sets = uncertainty.cuts.shape[1]
-    sums, totals, squares = np.zeros((data.categories, sets)), np.zeros(sets), np.zeros(data.categories)
-    for rows in uncertainty.chunks(len(data.x), "Averaging"):
-        probabilities = uncertainty.probabilities(data.x[rows])
-        weights = np.broadcast_to(data.weights[rows, None], probabilities.shape[:2])
-        if uncertainty.sampled:
-            weights = rng.standard_gamma(weights)
-        sums += np.einsum("rs,rsk->ks", weights, probabilities)
-        totals += weights.sum(axis=0)
-        squares += weights[:, 0] @ probabilities[:, 0] ** 2
-    shares = sums / totals
-    between_rows = (squares / totals[0] - shares[:, 0] ** 2).clip(0)
-    return uncertainty.describe(shares, probability=True, extra_variance=between_rows / totals[0])
-
-
-def _shares_of_many(uncertainty: Uncertainty, data: Responses, rng: np.random.Generator) -> np.ndarray:
-    """Every row counts at one typical draw. A sample of rows shows how each other draw differs from it.
-
-    The error is about a hundredth of that difference, and so of the posterior's width.
-    """
-    centre, total = uncertainty.centre(), data.weights.sum()
-    typical = np.concatenate(
-        [centre.probabilities(data.x[rows])[:, 0] for rows in centre.chunks(len(data.x), "Averaging")]
+def prevalence(uncertainty: Uncertainty, rng: np.random.Generator) -> np.ndarray:
+    """The respondents' covariates are a sample too, so the intervals allow for the variance of their mean."""
+    data = uncertainty.data
+    total, shares = data.weights.sum(), data.weights / data.weights.sum()
+    means, squares = averages.probabilities(uncertainty, data.x, shares).clip(0, 1)
+    variances = (squares - means**2).clip(0) / total
+    if uncertainty.weights is not None:
+        # A beta distribution with the mean and variance that the Bayesian bootstrap would give.
+        inside = means.clip(1e-12, 1 - 1e-12)
+        size = np.minimum(inside * (1 - inside) / variances.clip(1e-300), 1e4 * total).clip(total)
+        table = uncertainty.describe(lambda _: rng.beta(inside * size, (1 - inside) * size))
+        table[:, 0] = means @ uncertainty.weights
+        return table
+    estimate, sd, lower, upper = uncertainty.describe(
+        lambda at: means if at is uncertainty else averages.probabilities(at, data.x, shares)[0],
+        probability=True,
+    ).T
+    reach = WALD_MULTIPLE * np.sqrt(variances[:, 0])
+    profiled = estimate - np.hypot(estimate - lower, reach), estimate + np.hypot(upper - estimate, reach)
+    sd = np.sqrt(sd**2 + variances[:, 0])
+    return np.column_stack(
+        [estimate, sd, *np.where(np.isnan(sd), profiled, wald_interval(estimate, sd, True)).clip(0, 1)]
     )
-    mean, covariance = moments(typical, data.weights)
-    chosen = rng.choice(len(data.x), ROWS_FOR_EVERY_DRAW, p=data.weights / total)
-    chunks = uncertainty.chunks(len(chosen), "Averaging")
-    sums = sum(uncertainty.probabilities(data.x[chosen[rows]]).sum(axis=0) for rows in chunks)
-    differences = sums / len(chosen) - typical[chosen].mean(axis=0)
-    bootstrap = rng.multivariate_normal(mean, covariance / total, uncertainty.cuts.shape[1])
-    return (bootstrap + differences).clip(0, 1).T

@@ -10,7 +10,7 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
-from rrbayes.inference import nuts
+from rrbayes.inference import nuts, pymc_slopes
 from rrbayes.inference.basis import moments
 from rrbayes.inference.estimates import Posterior
 from rrbayes.ordinal import priors
@@ -37,7 +37,7 @@ def build(data: Responses, prior: Prior) -> pm.Model:
         if isinstance(prior, PaperPrior):
             slopes, cuts = _paper_prior(prior, data)
         else:
-            slopes, cuts = _default_prior(prior, data, given["correlation"])
+            slopes, cuts = _default_prior(prior, data, given)
 
         distances = cuts[:, None] - given["x"] @ slopes  # one row per cut, one column per respondent
         log_chance = _log_chance if data.floor > SMALL_FLOOR else _log_chance_in_tails
@@ -56,7 +56,10 @@ def inputs(data: Responses, prior: Prior) -> dict[str, np.ndarray]:
     else:
         centre, scale = data.basis.centre, data.basis.scale
         root = np.linalg.inv(data.basis.to_slopes) / scale
-        extra = {"correlation": root.T @ root}
+        extra = {
+            "correlation": root.T @ root,
+            "per_sd": scale[:, None] * np.linalg.inv(prior.stated(data).to_standardized),
+        }
     return {
         "x": (data.x - centre) / scale,
         "chances": np.ascontiguousarray(data.chances.T),
@@ -74,7 +77,8 @@ def sample(
     watched: slice = slice(None),
     **run_options: Any,
 ) -> Posterior:
-    key = (prior, data.link, data.covariates, data.categories, data.floor > SMALL_FLOOR)
+    scales = None if isinstance(prior, PaperPrior) else prior.stated(data).scales
+    key = (prior, scales, data.link, data.covariates, data.categories, data.floor > SMALL_FLOOR)
     if key not in _compiled:
         _compiled[key] = nuts.compile_model(build(data, prior))
     # The compiler drops inputs that a model without covariates has no use for.
@@ -84,13 +88,12 @@ def sample(
     return nuts.posterior(trace, "terms", finite_moments(data, prior), watched)
 
 
-def _default_prior(prior: DefaultPrior, data: Responses, correlation: Tensor) -> tuple[Tensor, Tensor]:
+def _default_prior(prior: DefaultPrior, data: Responses, given: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
     noise = NOISE_SD[data.link]
-    df = priors.DEFAULT_DF.get(prior.family)
-    slopes = _slopes(prior.family, data.covariates, prior.scale * noise, df)
+    slopes = given["per_sd"] @ pymc_slopes.standardized(prior.stated(data))
     shares = pm.Dirichlet("shares", np.ones(data.categories))
     # The cuts divide the whole latent distribution, which the covariates widen, into those shares.
-    widening = pt.sqrt(1 + slopes @ correlation @ slopes / noise**2)
+    widening = pt.sqrt(1 + slopes @ given["correlation"] @ slopes / noise**2)
     return slopes, widening * QUANTILE[data.link](shares.cumsum()[:-1])
 
 
@@ -103,7 +106,11 @@ def _paper_prior(prior: PaperPrior, data: Responses) -> tuple[Tensor, Tensor]:
     if prior.family == "laplace" and prior.laplace == "rate":
         scale = 1 / scale
     df = 1 + pm.Exponential("extra_df", 1 / priors.MEAN_EXTRA_DF) if prior.family == "student_t" else 1
-    slopes = _slopes(prior.family, data.covariates, scale, df)
+    slopes = pt.zeros(0)
+    if data.covariates:
+        slopes = pm.modelcontext(None).register_rv(
+            pymc_slopes.centred(prior.family, scale, df, shape=data.covariates), "slopes"
+        )
 
     # Chains start with no effects and the answers spread between the anchors.
     intercept = pm.Normal("intercept", prior.intercept_mean(categories), sd, initval=(low + high) / 2)
@@ -119,18 +126,6 @@ def _paper_prior(prior: PaperPrior, data: Responses) -> tuple[Tensor, Tensor]:
         pm.Potential("inner_cuts", pm.logp(pm.Normal.dist(prior.inner_cut_means(categories), sd), inner))
     cuts = pt.concatenate([[low], inner, [high]])
     return slopes / sigma, (cuts - intercept) / sigma
-
-
-def _slopes(family: priors.Family, covariates: int, scale: Tensor, df: Tensor) -> Tensor:
-    if covariates == 0:
-        return pt.zeros(0)
-    if family == "normal":
-        return pm.Normal("slopes", 0, scale, shape=covariates)
-    if family == "laplace":
-        return pm.Laplace("slopes", 0, scale, shape=covariates)
-    if family == "cauchy":
-        return pm.Cauchy("slopes", 0, scale, shape=covariates)
-    return pm.StudentT("slopes", nu=df, mu=0, sigma=scale, shape=covariates)
 
 
 def _log_chance(distances: Tensor, chances: Tensor, link: str) -> Tensor:

@@ -38,6 +38,10 @@ def to_usual(reported: np.ndarray, covariates: int, anchors: Anchors | None) -> 
     return usual / reported[-1]
 
 
+def slopes_among_terms(covariates: int, anchors: Anchors | None) -> slice:
+    return slice(covariates) if anchors is None else slice(1, covariates + 1)
+
+
 def term_names(covariates: list[str], categories: int, anchors: Anchors | None) -> list[str]:
     terms = [*covariates, *(f"cut{j}" for j in range(1, categories))]
     return terms if anchors is None else ["Intercept", *terms, "sigma"]

@@ -10,6 +10,7 @@ import numpy as np
 from rrbayes.inference.compiled import compiled
 from rrbayes.inference.newton import Derivatives, Objective, Peak, maximize
 from rrbayes.ordinal.likelihood import NOISE_SD, QUANTILE, Responses
+from rrbayes.ordinal.priors import DefaultPrior
 
 PENALTY = 0.02
 
@@ -23,14 +24,15 @@ def unpack(points: np.ndarray, data: Responses) -> tuple[np.ndarray, np.ndarray]
     return points[:p], offsets - offsets[data.middle_cut] + points[p]
 
 
-def objective(data: Responses, penalty: float = 0.0) -> Objective:
+def objective(data: Responses, penalty: float = 0.0, cut_penalty: float | None = None) -> Objective:
     """The log likelihood; with a `penalty`, less a ridge and plus a barrier that keep its peak finite."""
-    ridge = penalty / NOISE_SD[data.link] ** 2
+    ridges = (penalty, penalty if cut_penalty is None else cut_penalty)
+    ridge, cut_ridge = (each / NOISE_SD[data.link] ** 2 for each in ridges)
 
     def evaluate(point: np.ndarray) -> Derivatives:
         slopes, cuts = unpack(point, data)
         derivatives = data.log_likelihood(slopes, cuts, derivatives=True)
-        return _by_roots(point, cuts, data.middle_cut, *derivatives, ridge)
+        return _by_roots(point, cuts, data.middle_cut, *derivatives, ridge, cut_ridge)
 
     return evaluate
 
@@ -38,6 +40,18 @@ def objective(data: Responses, penalty: float = 0.0) -> Objective:
 def penalized_peak(data: Responses) -> Peak:
     """A rough peak that is always finite, for a search or a sampler to start from."""
     return maximize(objective(data, PENALTY), moment_start(data), tolerance=0.01)
+
+
+def posterior_peak(data: Responses, prior: DefaultPrior) -> Peak:
+    """Roughly. A ridge on the cuts, as wide as the latent distribution, stands in for the shares' prior."""
+
+    def likelihood(slopes: np.ndarray) -> Objective:
+        whitened = np.linalg.solve(data.basis.to_slopes, slopes) / NOISE_SD[data.link]
+        return objective(data, 0, float(1 / (1 + whitened @ whitened)))
+
+    start = moment_start(data)
+    to_slopes = data.basis.to_slopes @ np.eye(data.covariates, len(start))
+    return prior.stated(data).peak(likelihood, to_slopes, start, 0.02)[0]
 
 
 def moment_start(data: Responses, strength: float = 1.0) -> np.ndarray:
@@ -66,12 +80,13 @@ def _by_roots(
     value: float,
     gradient: np.ndarray,
     hessian: np.ndarray,
-    ridge: float,
+    slope_ridge: float,
+    cut_ridge: float,
 ) -> Derivatives:
     size = len(point)
     p = size - len(cuts)
     for i in range(size):
-        natural = point[i] if i < p else cuts[i - p]
+        natural, ridge = (point[i], slope_ridge) if i < p else (cuts[i - p], cut_ridge)
         value -= 0.5 * ridge * natural**2
         gradient[i] -= ridge * natural
         hessian[i, i] -= ridge
@@ -94,7 +109,7 @@ def _by_roots(
             hessian[k, i] *= 2 * point[i]
         hessian[i, i] += 2 * gradient[i]
         gradient[i] *= 2 * point[i]
-        if ridge > 0:
+        if cut_ridge > 0:
             value += np.log(point[i] ** 2)
             gradient[i] += 2 / point[i]
             hessian[i, i] -= 2 / point[i] ** 2

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from rrbayes.ordinal.priors import FAMILIES
+from rrbayes.inference.slope_prior import FAMILIES
 from rrbayes.papers import ordinal as first_paper
 from rrbayes.study import mixed, ordinal, performance
 from rrbayes.study.run import Run

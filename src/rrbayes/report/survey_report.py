@@ -34,9 +34,8 @@ SECTIONS = {
     ),
     "sensitivity": (
         "Sensitivity to the prior",
-        "The same model under other priors. A shift is the move in posterior standard deviations; beyond "
-        "about "
-        "0.5 the prior matters.",
+        "The terms and prevalences under other priors. A shift is the move in posterior standard "
+        "deviations; beyond about 0.5 the prior matters.",
     ),
 }
 

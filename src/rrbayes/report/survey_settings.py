@@ -33,6 +33,8 @@ class SurveySettings(DeviceSettings):
     weights: str | None = None
     method: Literal["bayes", "nuts", "ml"] = "bayes"
     prior: Literal["normal", "laplace", "student_t", "cauchy"] = "normal"
+    prior_scale: parameters.Number | None = None
+    draws: int | None = None
     link: Literal["probit", "logit"] = "probit"
     anchors: parameters.Numbers | None = None
     paper_priors: bool = False
@@ -74,7 +76,8 @@ class SurveySettings(DeviceSettings):
     def fit(self, data: pd.DataFrame) -> OrdinalFit:
         if self.file is not None and self.formula is None:
             raise ValueError(f"Give a formula, such as 'y ~ x', from the columns of {self.file}.")
-        names = {"method", "prior", "anchors", "paper_priors", "link", "levels", "weights", "seed"}
+        names = ["prior", "prior_scale", "anchors", "paper_priors"]
+        names += ["method", "draws", "seed", "link", "levels", "weights"]
         options = {name: getattr(self, name) for name in names}
         formula, device = self.formula or EXAMPLE_FORMULA, self._device(data)
         if self.file is None and self.levels is None:

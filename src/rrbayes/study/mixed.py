@@ -111,7 +111,7 @@ def _fit_one(scenario: Scenario, estimator: Estimator, index: int) -> list[dict[
         maximum.finite &= maximum.finite.all()  # a separated data set is left out whole
         columns, diagnostics = performance.columns(maximum), maximum.diagnostics
     else:
-        sample: Any = posterior.sample
+        sample: Any = posterior.sample_for_study
         if estimator.method == "nuts":
             from rrbayes.mixed.pymc_model import sample
         prior = MixedPrior(paper=estimator.paper_priors, sigma=estimator.prior)

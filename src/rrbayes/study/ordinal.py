@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from rrbayes.inference.slope_prior import FAMILIES, Family
 from rrbayes.ordinal import ml, posterior
 from rrbayes.ordinal.device import Device
 from rrbayes.ordinal.likelihood import Responses
-from rrbayes.ordinal.priors import FAMILIES, SCALE_RANGE, Family, PaperPrior
+from rrbayes.ordinal.priors import SCALE_RANGE, PaperPrior
 from rrbayes.ordinal.simulate import Respondents, simulate
 from rrbayes.study import cache, fingerprint, mistakes, performance
 from rrbayes.study.parameters import Number, Numbers, Parameters, listed
@@ -178,7 +179,7 @@ def _fit_one(scenario: Scenario, estimator: Estimator, index: int) -> list[dict[
             maximum.watched = slopes
         columns, diagnostics = performance.columns(maximum), maximum.diagnostics
     else:
-        sample: Any = posterior.sample
+        sample: Any = posterior.sample_for_study
         if estimator.method == "nuts":
             from rrbayes.ordinal.pymc_model import sample
         prior = PaperPrior(estimator.prior, anchors, estimator.laplace, estimator.cauchy_bound)

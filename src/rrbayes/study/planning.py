@@ -14,11 +14,10 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, special
 
-from rrbayes.inference.estimates import WALD_MULTIPLE
 from rrbayes.inference.fit import check_choice
+from rrbayes.inference.weighted import WALD_MULTIPLE
 from rrbayes.ordinal.device import ROUNDING, Device
-from rrbayes.ordinal.effects import density
-from rrbayes.ordinal.likelihood import CDF, Link, category_probabilities
+from rrbayes.ordinal.likelihood import CDF, Link, category_probabilities, density
 from rrbayes.study import parameters
 from rrbayes.study.device_settings import DeviceSettings
 

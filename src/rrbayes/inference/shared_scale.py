@@ -1,0 +1,53 @@
+"""The joint density of slopes that share an unknown scale, from a table of one slope's."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from rrbayes.inference.compiled import compiled, exp32, f32, log32
+
+ROWS = 2048
+SMALLEST, LARGEST = 1e-4, 1e5
+
+
+class SharedScale(NamedTuple):
+    table: np.ndarray
+    """One slope's log density: a row for each size, evenly spaced in logs, and a column for each scale."""
+    log_weights: np.ndarray
+
+    @classmethod
+    def of(
+        cls, log_density: Callable[[np.ndarray], np.ndarray], scales: np.ndarray, weights: np.ndarray
+    ) -> "SharedScale":
+        """`log_density` is symmetric, and at a scale of 1."""
+        table = log_density(np.geomspace(SMALLEST, LARGEST, ROWS)[:, None] / scales) - np.log(scales)
+        return cls(table.astype(f32), np.log(weights).astype(f32))
+
+    def log_density(self, slopes: np.ndarray) -> np.ndarray:
+        places = np.log(np.abs(slopes.T, dtype=f32, order="C").clip(SMALLEST) / f32(SMALLEST))
+        return _log_density(places * f32((ROWS - 1) / np.log(LARGEST / SMALLEST)), *self)
+
+
+@compiled
+def _log_density(places: np.ndarray, table: np.ndarray, log_weights: np.ndarray) -> np.ndarray:
+    nodes = len(log_weights)
+    result, terms = np.full(len(places), -np.inf), np.empty(nodes, f32)
+    for draw in range(len(places)):
+        for node in range(nodes):
+            terms[node] = log_weights[node]
+        for place in places[draw]:
+            if not place < ROWS - 1:
+                break
+            row = int(place)
+            below, above, share = table[row], table[row + 1], place - f32(row)
+            for node in range(nodes):
+                terms[node] += below[node] + share * (above[node] - below[node])
+        else:
+            peak, total = terms[0], f32(0)
+            for node in range(nodes):
+                peak = max(peak, terms[node])
+            for node in range(nodes):
+                total += exp32(terms[node] - peak)
+            result[draw] = peak + log32(total)
+    return result
