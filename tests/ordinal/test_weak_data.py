@@ -43,8 +43,10 @@ def test_factors_and_many_terms_pass_without_nuts(name):
         assert found.method == "bayes" and not found.diagnostics["failed"]
 
 
-def test_a_wide_prior_on_many_terms_fails_and_says_what_to_do():
-    found = fit("20 weak", seed=7, prior_scale=5)
+@pytest.mark.parametrize("seed", [3, 7])
+def test_a_wide_prior_on_many_terms_fails_and_says_what_to_do(seed):
+    """Tempering from the prior finds about a fifth, and nearly all, of the mass at slopes of length 20."""
+    found = fit("20 weak", seed, prior_scale=5)
     assert found.method == "bayes" and found.diagnostics["failed"]
     assert "FAILED (at" in str(found) and "a smaller prior_scale" in " ".join(found.notes)
 
