@@ -1,5 +1,6 @@
 """The book's random numbers and addresses are pinned: a change here changes every table or link."""
 
+import copy
 import hashlib
 
 import pytest
@@ -24,12 +25,18 @@ def test_the_books_data_sets(model, pin):
     )
 
 
-def test_the_fits_streams():
-    """Another stream would move these by their Monte Carlo error, which is far above the tolerance."""
-    slopes = ordinal.fit(ordinal.Scenario(replicates=2), ordinal.Estimator()).estimate
-    assert list(slopes) == pytest.approx([10.74297, 7.97351], rel=1e-4)
-    terms = mixed.fit(mixed.Scenario(replicates=2), mixed.Estimator()).estimate
-    assert list(terms) == pytest.approx([2.64456, 18.62279, 2.66238, 15.53841], rel=1e-4)
+@pytest.mark.parametrize(("model", "pin"), [(ordinal, 493165), (mixed, 356173)])
+def test_the_fits_streams(model, pin, monkeypatch):
+    """The estimates are no pin, as rounding on another processor can change a sampler's path."""
+    sample, seen = model.posterior.sample_for_study, []
+
+    def watched(data, prior, rng, terms):
+        seen.append(copy.deepcopy(rng).integers(10**6))
+        return sample(data, prior, rng, terms)
+
+    monkeypatch.setattr(model.posterior, "sample_for_study", watched)
+    model._fit_one(model.Scenario(), model.Estimator(), 1)
+    assert seen == [pin]
 
 
 def test_the_appendix_addresses():

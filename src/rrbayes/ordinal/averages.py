@@ -14,6 +14,8 @@ from rrbayes.ordinal.likelihood import density
 from rrbayes.ordinal.uncertainty import Uncertainty
 
 ROWS_FOR_EVERY_DRAW = 20_000
+WORTH_MERGING = 100_000
+"""Rows times sets of values. A profile asks thousands of times for less than this."""
 TILE = (64, 2048)
 """Rows and draws that fit in the processor's cache."""
 
@@ -33,7 +35,9 @@ def densities(at: Uncertainty, x: np.ndarray, shares: np.ndarray, factors: np.nd
 def _over_rows(
     total: Sum, at: Uncertainty, x: np.ndarray, shares: np.ndarray, factors: np.ndarray
 ) -> np.ndarray:
-    rows, weights = _distinct(x, shares[:, None] * factors)
+    rows, weights = x, shares[:, None] * factors
+    if len(x) * at.cuts.shape[1] > WORTH_MERGING:
+        rows, weights = _distinct(rows, weights)
     if at.weights is None or len(rows) <= ROWS_FOR_EVERY_DRAW:
         return total(at, rows, weights)
     # Every row counts at one typical draw, and a sample of rows shows how each other draw differs from it.
