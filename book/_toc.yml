@@ -27,6 +27,8 @@ parts:
       - file: manual/notebooks
       - file: manual/surveys
       - file: manual/mixed
+      - file: manual/priors
+      - file: manual/calibration
       - file: manual/api
       - file: manual/benchmarks
   - caption: Appendix

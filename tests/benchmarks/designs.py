@@ -156,11 +156,12 @@ DESIGNS = [
     Design("Large, Warner", 5000, WARNER, (0.1,), (0.2, -0.1), _RARE, **_LOGIT, **_ASIDE),
     Design("Correlated", 800, FORCED, (0.5,), (0.4, -0.3, 0.2, 0, 0, 0), covariates="correlated", **_ASIDE),
     Design("One among 20", 1200, UNRELATED, (0.1,), _lone(0.8, 20), **_LOGIT, **_ASIDE),
-    Design("40 mixed terms", 2500, FORCED, (0.25,), _weak(0.1, 21), _many_levels(20), **_ASIDE),
+    Design("40 mixed terms", 2500, FORCED, (0.25,), _weak(0.1, 21), _many_levels(20)),
     Design(
         "The paper's, two", 175, _forced(4), (0.24, 0.17, 0.25), (5.8, 2.9), covariates="uniform", **_ASIDE
     ),
     Design("12 null, Warner", 1000, WARNER, (0.25,), (0,) * 12, **_LOGIT, **_ASIDE),
     Design("8 weak, small", 200, UNRELATED, (0.35,), _weak(0.15, 8), covariates="skewed", **_ASIDE),
+    Design("10 weak and regions", 900, UNRELATED, (0.3,), _weak(0.1, 10), _REGIONS, **_ASIDE),
     Design("Mixed, rare levels", 400, None, (0.15,), (0.5,), _RARE, groups=40, sigma=0.5, **_LOGIT, **_ASIDE),
 ]

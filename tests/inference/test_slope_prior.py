@@ -49,6 +49,13 @@ def test_the_default_does_not_depend_on_units_or_the_order_of_terms():
     assert changed == pytest.approx(stated(x).log_density(slopes), abs=1e-3)
 
 
+def test_many_numbers_do_not_squeeze_a_factors_levels():
+    levels = np.eye(5)[np.arange(400) % 5, 1:]
+    few, many = (stated(np.column_stack([uncorrelated(count), levels])) for count in (1, 30))
+    assert few.scales[few.kinds[-1]] == many.scales[many.kinds[-1]]
+    assert many.scales[many.kinds[0]][0] == pytest.approx(0.45 / np.sqrt(31))
+
+
 def test_a_rare_level_has_no_wider_a_prior_than_a_common_one():
     rare, common = (stated((np.arange(1000)[:, None] < size) * 1.0) for size in (5, 500))
     slopes = np.array([[0.1, 1, 4]])

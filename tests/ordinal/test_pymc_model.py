@@ -99,13 +99,15 @@ def test_integrating_pymcs_hyperpriors_gives_the_fast_engines_prior(prior):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_integrating_pymcs_growth_gives_the_fast_engines_prior(family):
-    stated = DefaultPrior(family).stated(example())
+    data = example(slopes=(1, -0.5, 0))
+    stated = DefaultPrior(family).stated(replace(data, x=np.column_stack([data.x[:, :2], data.x[:, 2] > 5])))
+    assert len(stated.scales) == 2
     with pm.Model() as model:
         pymc_slopes.standardized(stated)
     joint = model.compile_fn(model.logp(jacobian=False), **INTERPRETED)
     growth = np.geomspace(1 + 1e-6, 40 - 1e-6, 101)
     differences = []
-    for slopes in np.array([[0.1, -0.2], [1.5, 0.0], [6.0, -3.0]]):
+    for slopes in np.array([[0.1, -0.2, 0.5], [1.5, 0.0, 0.1], [6.0, -3.0, 2.0]]):
         heights = [joint({"growth_interval__": np.log((g - 1) / (40 - g)), "slopes": slopes}) for g in growth]
         fast = stated.log_density(np.linalg.solve(stated.to_standardized, slopes)[:, None])[0]
         differences.append(np.log(integrate.simpson(np.exp(heights), x=growth)) - fast)

@@ -31,7 +31,7 @@ def standardized(stated: StatedPrior) -> Tensor:
     slopes = pm.Flat("slopes", shape=count)
     parts = [
         np.log(chance) + pm.logp(centred(prior.family, growth * scale, df), slopes)
-        for scale, chance in zip(stated.scales, stated.chances, strict=True)
+        for scale, chance in zip(np.array(stated.scales)[stated.kinds].T, stated.chances, strict=True)
     ]
     pm.Potential("slope_prior", pt.logsumexp(pt.stack(parts), axis=0))
     return slopes

@@ -12,35 +12,39 @@ SMALLEST, LARGEST = 1e-4, 1e5
 
 
 class SharedScale(NamedTuple):
-    table: np.ndarray
-    """One slope's log density: a row for each size, evenly spaced in logs, and a column for each scale."""
+    tables: np.ndarray
+    """One slope's log density: by its kind, its size, evenly spaced in logs, and the scale."""
     log_weights: np.ndarray
 
     @classmethod
     def of(
-        cls, log_density: Callable[[np.ndarray], np.ndarray], scales: np.ndarray, weights: np.ndarray
+        cls, kinds: list[Callable[[np.ndarray], np.ndarray]], scales: np.ndarray, weights: np.ndarray
     ) -> "SharedScale":
-        """`log_density` is symmetric, and at a scale of 1."""
-        table = log_density(np.geomspace(SMALLEST, LARGEST, ROWS)[:, None] / scales) - np.log(scales)
-        return cls(table.astype(f32), np.log(weights).astype(f32))
+        """Each of `kinds` is a symmetric log density, at a scale of 1."""
+        sizes = np.geomspace(SMALLEST, LARGEST, ROWS)[:, None] / scales
+        tables = np.array([log_density(sizes) for log_density in kinds]) - np.log(scales)
+        return cls(tables.astype(f32), np.log(weights).astype(f32))
 
-    def log_density(self, slopes: np.ndarray) -> np.ndarray:
+    def log_density(self, slopes: np.ndarray, kinds: np.ndarray) -> np.ndarray:
         places = np.log(np.abs(slopes.T, dtype=f32, order="C").clip(SMALLEST) / f32(SMALLEST))
-        return _log_density(places * f32((ROWS - 1) / np.log(LARGEST / SMALLEST)), *self)
+        return _log_density(places * f32((ROWS - 1) / np.log(LARGEST / SMALLEST)), kinds, *self)
 
 
 @compiled
-def _log_density(places: np.ndarray, table: np.ndarray, log_weights: np.ndarray) -> np.ndarray:
+def _log_density(
+    places: np.ndarray, kinds: np.ndarray, tables: np.ndarray, log_weights: np.ndarray
+) -> np.ndarray:
     nodes = len(log_weights)
     result, terms = np.full(len(places), -np.inf), np.empty(nodes, f32)
     for draw in range(len(places)):
         for node in range(nodes):
             terms[node] = log_weights[node]
-        for place in places[draw]:
+        for slope in range(len(kinds)):
+            place, kind = places[draw, slope], kinds[slope]
             if not place < ROWS - 1:
                 break
             row = int(place)
-            below, above, share = table[row], table[row + 1], place - f32(row)
+            below, above, share = tables[kind, row], tables[kind, row + 1], place - f32(row)
             for node in range(nodes):
                 terms[node] += below[node] + share * (above[node] - below[node])
         else:

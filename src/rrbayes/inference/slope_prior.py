@@ -8,7 +8,7 @@ may stand out, the others split a small total between them, and all grow togethe
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
@@ -73,18 +73,23 @@ class SlopePrior:
 
     def on(self, basis: Basis, noise: float) -> "StatedPrior":
         """This prior for one design's slopes, where the latent error has the standard deviation `noise`."""
+        indicator = basis.steps > 0
         if not self.adapts:
-            return StatedPrior(self, np.diag(basis.scale / noise), (self.scale,), (1.0,))
+            return StatedPrior(self, np.diag(basis.scale / noise), ((self.scale,),), (1.0,), 0 * indicator)
         # Per standard deviation, a rare level's prior would be vast. It also adds little to the crowd.
-        units = np.where(basis.steps > 0, basis.steps, basis.scale)
+        units = np.where(indicator, basis.steps, basis.scale)
         # Terms such as age and its square have large slopes that all but cancel.
         to_standardized = basis.correlation_root * (units / noise)
         lone, slopes = self.scale * FAMILY_WIDTH[self.family], len(units)
         if slopes < 2:
-            return StatedPrior(self, to_standardized, (lone,), (1.0,))
-        crowd = math.ceil(((basis.scale / units) ** 2).sum() - 1e-9)
-        scales = (lone * CROWD_SCALE / LONE_SCALE / math.sqrt(crowd), lone)
-        return StatedPrior(self, to_standardized, scales, (1 - 1 / slopes, 1 / slopes))
+            return StatedPrior(self, to_standardized, ((lone,),), (1.0,), 0 * indicator)
+        # To an indicator all the numbers count as one term, or they would squeeze a factor's levels together.
+        numbers, variance = (~indicator).sum(), ((basis.scale / units)[indicator] ** 2).sum()
+        crowds, kinds = np.unique(
+            np.ceil(variance + np.where(indicator, min(numbers, 1), numbers) - 1e-9), return_inverse=True
+        )
+        scales = tuple((lone * CROWD_SCALE / LONE_SCALE / math.sqrt(crowd), lone) for crowd in crowds)
+        return StatedPrior(self, to_standardized, scales, (1 - 1 / slopes, 1 / slopes), kinds)
 
     def quantiles(self, levels: np.ndarray) -> np.ndarray:
         """Of a SciPy distribution, as stretched."""
@@ -101,14 +106,21 @@ class StatedPrior(NamedTuple):
     prior: SlopePrior
     to_standardized: np.ndarray
     """A matrix, which acts on the slopes."""
-    scales: tuple[float, ...]
-    """Those that a standardized slope may have before any growth, narrowest first."""
+    scales: tuple[tuple[float, ...], ...]
+    """For each kind of standardized slope, those that it may have before any growth, narrowest first."""
     chances: tuple[float, ...]
+    kinds: np.ndarray
+    """Each slope's place in `scales`."""
 
     @property
-    def spread(self) -> float:
-        """Of a named family: the root mean square of the scales."""
-        return math.sqrt(np.dot(self.chances, np.square(self.scales)))
+    def spreads(self) -> np.ndarray:
+        """Of a named family: the root mean square of each slope's scales."""
+        return np.sqrt(np.square(self.scales) @ self.chances)[self.kinds]
+
+    @property
+    def identity(self) -> tuple[Any, ...]:
+        """All that a compiled model holds fixed."""
+        return self.scales, tuple(self.kinds)
 
     def log_density(self, slopes: np.ndarray) -> np.ndarray:
         """Of each column, up to a constant."""
@@ -117,7 +129,8 @@ class StatedPrior(NamedTuple):
             median = prior.family.median()
             return prior.family.logpdf(median + (standardized - median) / prior.scale).sum(axis=0)
         if prior.adapts:
-            return _shared(prior.family, self.scales, self.chances, len(slopes)).log_density(standardized)
+            shared = _shared(prior.family, self.scales, self.chances, len(slopes))
+            return shared.log_density(standardized, self.kinds)
         return _log_standard(prior.family, standardized / prior.scale).sum(axis=0)
 
     def peak(
@@ -145,7 +158,7 @@ class StatedPrior(NamedTuple):
 
     def _as_normal(self, near: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Means and precisions for the standardized slopes that pull on `near` about as this prior does."""
-        mean, variance = 0.0, self.spread**2
+        mean, variance = 0.0, self.spreads**2
         if not self.prior.is_named:
             low, mean, high = self.prior.quantiles(np.array([0.16, 0.5, 0.84]))
             variance = ((high - low) / 2) ** 2
@@ -158,7 +171,8 @@ class StatedPrior(NamedTuple):
         if not prior.is_named:
             stretched = f", stretched by {prior.scale:g}" * (prior.scale != 1)
             return f"{_called(prior.family)}{stretched} on each standardized slope"
-        scales = " or ".join(f"{scale:.2g}" if prior.adapts else f"{scale:g}" for scale in self.scales)
+        sizes = sorted({scale for kind in self.scales for scale in kind})
+        scales = " or ".join(f"{scale:.2g}" if prior.adapts else f"{scale:g}" for scale in sizes)
         growth = ", growing if the data call for it" * prior.adapts
         return f"{prior.family} with scale {scales} on each standardized slope{growth}"
 
@@ -181,9 +195,9 @@ def _log_standard(family: Family, z: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=64)
 def _shared(
-    family: Family, scales: tuple[float, ...], chances: tuple[float, ...], slopes: int
+    family: Family, kinds: tuple[tuple[float, ...], ...], chances: tuple[float, ...], slopes: int
 ) -> SharedScale:
-    def log_density(sizes: np.ndarray) -> np.ndarray:
+    def log_density(scales: tuple[float, ...], sizes: np.ndarray) -> np.ndarray:
         parts = [
             _log_standard(family, sizes / s) + np.log(c / s) for s, c in zip(scales, chances, strict=True)
         ]
@@ -192,4 +206,6 @@ def _shared(
     # Gauss-Legendre nodes on the log of the growth. More slopes make a narrower peak.
     nodes, weights = special.roots_sh_legendre(16 * math.ceil(np.sqrt(slopes + 1) / 3.3))
     growth = MAX_GROWTH**nodes
-    return SharedScale.of(log_density, growth, weights * growth ** -growth_tail(slopes))
+    return SharedScale.of(
+        [partial(log_density, scales) for scales in kinds], growth, weights * growth ** -growth_tail(slopes)
+    )

@@ -88,7 +88,7 @@ def sample(
 ) -> Posterior:
     key = (
         prior,
-        prior.stated(data).scales,
+        prior.stated(data).identity,
         len(data.slopes),
         centred,
         data.coefficients,

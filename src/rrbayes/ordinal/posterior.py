@@ -67,7 +67,7 @@ def _default_target(data: Responses, prior: DefaultPrior, peak: newton.Peak) -> 
     if prior.adapts and data.covariates >= MANY_SLOPES:
         to_standardized = stated.to_standardized @ data.basis.to_slopes
         sds = np.linalg.norm(to_standardized @ newton.covariance_root(peak)[: data.covariates], axis=1)
-        if np.median(sds) > WEAK * stated.spread:
+        if np.median(sds / stated.spreads) > WEAK:
             return Sparse(data, prior, to_standardized / (KNEE * sds[:, None]))
     return Hyperbolic(data, prior)
 

@@ -77,7 +77,7 @@ def sample(
     watched: slice = slice(None),
     **run_options: Any,
 ) -> Posterior:
-    scales = None if isinstance(prior, PaperPrior) else prior.stated(data).scales
+    scales = None if isinstance(prior, PaperPrior) else prior.stated(data).identity
     key = (prior, scales, data.link, data.covariates, data.categories, data.floor > SMALL_FLOOR)
     if key not in _compiled:
         _compiled[key] = nuts.compile_model(build(data, prior))
