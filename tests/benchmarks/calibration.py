@@ -9,6 +9,7 @@ from benchmarks.measuring import figure
 import rrbayes as rb
 from rrbayes.inference import progress
 
+KINDS = ("Prevalence", "Slopes", "Effects", "Sigma")
 REPLICATES, ML_REPLICATES = 400, 50
 """Lengths are compared on the first few, as profile intervals of many terms take seconds."""
 
@@ -34,7 +35,8 @@ def replicates(design, count):
 def coverage_of(rows):
     rows = rows.assign(covered=(rows.lower <= rows.truth) & (rows.truth <= rows.upper))
     by_term = rows.groupby(["kind", "term"], sort=False).covered.mean()
-    found = {kind: f"{terms.mean():.3f}" for kind, terms in by_term.groupby("kind", sort=False)}
+    found = dict.fromkeys(KINDS)
+    found |= {kind: f"{terms.mean():.3f}" for kind, terms in by_term.groupby("kind", sort=False)}
     fits = rows.groupby("replicate").failed.any()
     worst = by_term.drop(["Prevalence", "Sigma"], level="kind", errors="ignore").min()
     return found | {
@@ -46,7 +48,7 @@ def coverage_of(rows):
 def lengths_of(rows):
     """Medians, as some of maximum likelihood's are infinite."""
     lengths = (rows.upper - rows.lower).fillna(np.inf).groupby([rows.kind, rows.method], sort=False).median()
-    found = {
+    found = dict.fromkeys(KINDS) | {
         kind: " / ".join(figure(value) for value in lengths[kind]) for kind in lengths.index.unique("kind")
     }
     fits = rows[rows.method == "ml"].groupby("replicate").failed.any()

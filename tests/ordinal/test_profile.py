@@ -4,6 +4,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from benchmarks.designs import DESIGNS
 from scipy import optimize, stats
 
 import rrbayes as rb
@@ -45,6 +46,13 @@ def test_an_empty_cell_leaves_the_others_their_intervals(empty):
     assert found.loc[empty, ["lower", "upper"]].tolist() == pytest.approx([0, upper_end(44)], abs=2e-4)
     alone = cells(b=120).prevalence().loc[1]
     assert found.loc["b"].tolist() == pytest.approx(alone.tolist(), abs=1e-3)
+
+
+def test_a_level_too_rare_to_rule_anything_out_has_no_end():
+    design = next(each for each in DESIGNS if each.name == "Rare levels")
+    survey = design.survey(np.random.default_rng([1, design.n]))
+    level = rb.fit_ordinal(design.formula, survey, design.device, method="ml").summary().loc["f[T.L05]"]
+    assert [level.lower, level.upper] == [-np.inf, np.inf]
 
 
 def test_an_effect_on_a_boundary_has_an_interval_and_an_endless_one_is_drawn():

@@ -82,19 +82,17 @@ class Region:
                 point = self._edge(point, climbed, DROP)
             points.append(point)
         values = np.nan_to_num(quantity(np.transpose(points)), nan=-np.inf)
-        # Where the region is open, the quantity may go on growing for ever.
-        for point in points:
-            way = point - self.inner
-            further = point[:, None] + way[:, None] * np.array([0, 3, 30])
-            here, there, beyond = quantity(further)
-            still_inside = self._holds(further[:, 1], DROP + 0.05)
-            if (
-                still_inside
-                and np.linalg.norm(way) > 1
-                and beyond - there > 5 * (there - here) > 1e-6 * abs(here)
-            ):
-                return np.inf
-        return float(values.max())
+        ways = [point - self.inner for point in points]
+        ways += [self.outward @ (self.outward.T @ way) for way in ways]
+        endless = any(self._is_endless(quantity, *pair) for pair in zip(points * 2, ways, strict=True))
+        return np.inf if endless else float(values.max())
+
+    def _is_endless(self, quantity: Quantity, point: np.ndarray, way: np.ndarray) -> bool:
+        """Whether the region is open that way, and the quantity goes on growing."""
+        further = point[:, None] + way[:, None] * np.array([0, 3, 30])
+        here, there, beyond = quantity(further)
+        growing = np.linalg.norm(way) > 1 and beyond - there > 5 * (there - here) > 1e-6 * abs(here)
+        return bool(growing and self._holds(further[:, 1], DROP + 0.05))
 
     def _climb(self, quantity: Quantity, start: np.ndarray) -> np.ndarray:
         from scipy import optimize

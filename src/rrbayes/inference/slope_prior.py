@@ -84,7 +84,7 @@ class SlopePrior:
         if slopes < 2:
             return StatedPrior(self, to_standardized, ((lone,),), (1.0,), 0 * indicator)
         # To an indicator all the numbers count as one term, or they would squeeze a factor's levels together.
-        numbers, variance = (~indicator).sum(), ((basis.scale / units)[indicator] ** 2).sum()
+        numbers, variance = int((~indicator).sum()), ((basis.scale / units)[indicator] ** 2).sum()
         crowds, kinds = np.unique(
             np.ceil(variance + np.where(indicator, min(numbers, 1), numbers) - 1e-9), return_inverse=True
         )
