@@ -88,7 +88,7 @@ def of(diagnostics: Mapping[str, float]) -> list[Check]:
         MAX_END_ERROR if "mean_error" in diagnostics else STUDY_END_ERROR,
     )
     at_most("mean_error", "error of a mean", MAX_MEAN_ERROR)
-    at_most("unseen", "mass missed elsewhere", MAX_UNSEEN, "{:.2g}", OTHER_MODES)
+    at_most("unseen", "mass missed elsewhere", MAX_UNSEEN, "{:.5f}", OTHER_MODES)
     at_most(
         "gap",
         "gap from method 'bayes'",
