@@ -127,7 +127,7 @@ def _judged(points: np.ndarray, draws: np.ndarray, goal: Goal, steps: int) -> Sa
     statistics = weighted.describe(values, weights)
     centre, spread = (statistics[name][:, None, None] for name in ("median", "spread"))
     moving = statistics["spread"] > 0
-    standard = ((draws - centre) / np.where(spread > 0, spread, np.inf))[moving]
+    standard = weighted.in_spreads(draws - centre, spread)[moving]
     bulk = standard.clip(-2, 2)
     tails = [
         (draws < statistics["lower"][:, None, None])[moving],

@@ -45,8 +45,8 @@ class Posterior:
         deviations, and its share of the posterior precision.
         """
         statistics = self.statistics or weighted.describe(self.draws, self.weights)
-        spread = np.where(statistics["spread"] > 0, statistics["spread"], np.inf)
-        standard = ((self.draws - statistics["median"][:, None]) / spread[:, None]).clip(-3, 3)
+        median, spread = (statistics[name][:, None] for name in ("median", "spread"))
+        standard = weighted.in_spreads(self.draws - median, spread).clip(-3, 3)
         leverage = self.weights * (log_prior - self.weights @ log_prior)
         return np.maximum(np.abs(standard @ leverage), np.abs(standard**2 @ leverage))
 

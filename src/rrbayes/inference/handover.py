@@ -56,7 +56,5 @@ def _is_only_slow(diagnostics: dict[str, float]) -> bool:
 def _gap(posterior: Posterior, other: Posterior) -> float:
     """The largest difference of a median or an interval's end, in spreads."""
     ours, theirs = (weighted.describe(each.draws, each.weights) for each in (posterior, other))
-    spread = np.where(theirs["spread"] > 0, theirs["spread"], np.inf)
-    return float(
-        max((np.abs(ours[name] - theirs[name]) / spread).max() for name in ("lower", "median", "upper"))
-    )
+    differences = np.abs([ours[name] - theirs[name] for name in ("lower", "median", "upper")])
+    return float(weighted.in_spreads(differences, theirs["spread"]).max())

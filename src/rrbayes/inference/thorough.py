@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from rrbayes.inference import annealing, chains, checks, importance
+from rrbayes.inference import annealing, chains, checks, importance, weighted
 from rrbayes.inference.importance import Goal, Pool, Sample, Target
 from rrbayes.inference.mixture import Mixture, fit_mixture
 
@@ -115,7 +115,7 @@ class _Search:
         """The most mass that one kind of move finds beyond the proposals' reach, and scouts for it."""
         probe = self.explorer.probe(home[:, :PROBED], self.rng)
         median, spread = (drawn.statistics[name][:, None] for name in ("median", "spread"))
-        distance = (np.abs(probe.values - median) / np.where(spread > 0, spread, np.inf)).max(axis=0)
+        distance = weighted.in_spreads(np.abs(probe.values - median), spread).max(axis=0)
         beyond = np.isfinite(probe.log_ratio) & (distance > FAR) & (probe.log_ratio > -30)
         weights = np.exp(probe.log_density[beyond] - pool.log_total) / pool.mass_at(
             probe.points.compress(beyond, 1)

@@ -24,6 +24,11 @@ def describe(draws: np.ndarray, weights: np.ndarray) -> dict[str, np.ndarray]:
     return dict(zip(names, np.reshape(table, (len(draws), len(names))).T, strict=True))
 
 
+def in_spreads(differences: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """A fixed term has no spread, and its differences count as 0."""
+    return differences / np.where(spread > 0, spread, np.inf)
+
+
 def ends_at_zero(statistics: dict[str, np.ndarray]) -> np.ndarray:
     """Mark the intervals with an end so near zero that another seed could put it on the other side."""
     nearest = np.minimum(np.abs(statistics["lower"]), np.abs(statistics["upper"]))

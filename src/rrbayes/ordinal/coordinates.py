@@ -1,7 +1,7 @@
 """Coordinates in which the ordinal posterior is close to elliptical, and its density in them.
 
-Strong slopes leave a long ridge along which slopes and cuts grow together. Both systems measure the cuts
-relative to that growth, and take the gaps between them in logs.
+Strong slopes leave a long ridge along which slopes and cuts grow together. All the systems measure the
+cuts relative to that growth, and take the gaps between them in logs.
 """
 
 from abc import ABC, abstractmethod
@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from rrbayes.ordinal import kernel, scales
-from rrbayes.ordinal.likelihood import NOISE_SD, Responses
+from rrbayes.ordinal.likelihood import NOISE_SD, Responses, latent_widening
 from rrbayes.ordinal.priors import Prior
 
 
@@ -121,12 +121,13 @@ class Sparse(Target):
         values, log_jacobian = self._with_cuts(points)
         sinh = np.sinh(points[:p])
         slopes = self._from_sinh @ sinh
-        widening = self._widening(slopes)
+        widening = latent_widening(slopes, self.data.link)
         log_jacobian += np.log1p(sinh**2).sum(axis=0) / 2 + (len(points) - p) * np.log(widening)
         return slopes, values[p:] * widening, log_jacobian
 
     def coordinates(self, slopes: np.ndarray, cuts: np.ndarray) -> np.ndarray:
-        p, points = self.data.covariates, self._with_gaps(slopes, cuts / self._widening(slopes))
+        p = self.data.covariates
+        points = self._with_gaps(slopes, cuts / latent_widening(slopes, self.data.link))
         points[:p] = np.arcsinh(self.to_sinh @ slopes)
         points[p + 1 :] = np.log(points[p + 1 :])
         return points / self.unit
@@ -134,6 +135,3 @@ class Sparse(Target):
     @cached_property
     def _from_sinh(self) -> np.ndarray:
         return np.linalg.inv(self.to_sinh)
-
-    def _widening(self, slopes: np.ndarray) -> np.ndarray:
-        return np.sqrt(1 + np.einsum("ij,ij->j", slopes, slopes) / NOISE_SD[self.data.link] ** 2)

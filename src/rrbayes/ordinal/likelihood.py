@@ -83,6 +83,11 @@ def category_probabilities(eta: np.ndarray, cuts: np.ndarray, link: Link = "prob
     return np.diff(CDF[link](cuts - eta[..., None]), prepend=0, append=1)
 
 
+def latent_widening(slopes: np.ndarray, link: str) -> np.ndarray:
+    """For each column of whitened slopes: the latent variable's standard deviation over its error's."""
+    return np.sqrt(1 + (slopes**2).sum(axis=0) / NOISE_SD[link] ** 2)
+
+
 def density(z: np.ndarray, link: str) -> np.ndarray:
     """Of the latent error."""
     if link == "probit":

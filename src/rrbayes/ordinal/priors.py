@@ -13,7 +13,7 @@ from scipy import special
 from rrbayes.inference.basis import moments
 from rrbayes.inference.slope_prior import Family, SlopePrior, StatedPrior
 from rrbayes.ordinal import scales
-from rrbayes.ordinal.likelihood import NOISE_SD, Responses
+from rrbayes.ordinal.likelihood import NOISE_SD, Responses, latent_widening
 from rrbayes.ordinal.scale_mixture import ScaleMixture
 
 LAPLACE_RANGE = (0.001, 10.0)
@@ -44,7 +44,7 @@ class DefaultPrior(SlopePrior):
         Shares are taken over the whole latent distribution, not at the mean covariate: there, a strong
         slope empties the outer categories, and a flat Dirichlet would fight it.
         """
-        widening = np.sqrt(1 + (slopes**2).sum(axis=0) / NOISE_SD[data.link] ** 2)
+        widening = latent_widening(slopes, data.link)
         z = np.abs(cuts / widening)
         log_heights = -0.5 * z**2 if data.link == "probit" else -z - 2 * np.log1p(np.exp(-z))
         return log_heights.sum(axis=0) - len(cuts) * np.log(widening)

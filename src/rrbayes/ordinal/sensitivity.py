@@ -21,9 +21,8 @@ def table(
     own: Posterior, names: list[str], data: Responses, prior: Prior, rng: np.random.Generator
 ) -> pd.DataFrame:
     """`names` are those of the terms, and then of the prevalences."""
-    priors = {f"{prior.family if isinstance(prior.family, str) else 'given'} (this fit)": prior} | _others(
-        prior
-    )
+    family = prior.family if isinstance(prior.family, str) else None
+    priors = {f"{family or 'given'} (this fit)": prior} | _others(prior, family)
     found = weighted.describe(own.draws, own.weights)
     tables: dict[str, pd.DataFrame] = {}
     for name in track(list(priors), "Refitting"):
@@ -34,20 +33,19 @@ def table(
         rows = pd.DataFrame(np.vstack([terms, shares[:, [0, 2, 3]]]), names, ["estimate", "lower", "upper"])
         if not tables:
             centre, spread = rows["estimate"], np.r_[found["spread"], shares[:, 1]]
-        shift = (rows["estimate"] - centre) / np.where(spread > 0, spread, np.inf)
+        shift = weighted.in_spreads((rows["estimate"] - centre).to_numpy(), spread)
         tables[name] = rows.assign(shift=shift, failed=bool(fit.diagnostics["failed"]))
     return pd.concat(tables, names=["prior", "term"])
 
 
-def _others(prior: Prior) -> dict[str, Prior]:
+def _others(prior: Prior, family: str | None) -> dict[str, Prior]:
+    """`family` is the prior's, or None for a SciPy distribution."""
     others: dict[str, Prior] = {}
-    if isinstance(prior.family, str):
-        others = {family: replace(prior, family=family) for family in FAMILIES if family != prior.family}
+    if family:
+        others = {other: replace(prior, family=other) for other in FAMILIES if other != family}
     if isinstance(prior, DefaultPrior):
         others["narrower"] = replace(prior, scale=prior.scale / RESCALING)
         others["wider"] = replace(prior, scale=prior.scale * RESCALING)
     if isinstance(prior, PaperPrior) or not prior.adapts:
-        others["default"] = DefaultPrior(
-            prior.family if isinstance(prior.family, str) else "normal", anchors=prior.anchors
-        )
+        others["default"] = DefaultPrior(family or "normal", anchors=prior.anchors)
     return others
