@@ -25,6 +25,7 @@ lint: $(SETUP)
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/python" -m mypy
+	"$(BIN)/lint-imports" --no-cache
 
 lab: $(SETUP)
 	"$(BIN)/rrbayes" notebooks --refresh my-notebooks

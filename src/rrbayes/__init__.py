@@ -5,22 +5,22 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rrbayes.data.files import read_survey
-    from rrbayes.inference.fit import Fit
-    from rrbayes.mixed.api import fit_mixed_logit
-    from rrbayes.ordinal.api import fit_ordinal
     from rrbayes.ordinal.device import Device
-    from rrbayes.ordinal.fit import OrdinalFit
     from rrbayes.study.planning import plan_survey
+    from rrbayes.survey.api import fit_ordinal
+    from rrbayes.survey.fit import OrdinalFit
+    from rrbayes.survey.mixed_logit import fit_mixed_logit
+    from rrbayes.survey.summary import Fit
 
 __all__ = ["Device", "Fit", "OrdinalFit", "fit_mixed_logit", "fit_ordinal", "plan_survey", "read_survey"]
 
 # Imported on first use, so that `rrbayes --help` does not wait for Numba and pandas.
 _HOMES = {
     "Device": "ordinal.device",
-    "Fit": "inference.fit",
-    "OrdinalFit": "ordinal.fit",
-    "fit_mixed_logit": "mixed.api",
-    "fit_ordinal": "ordinal.api",
+    "Fit": "survey.summary",
+    "OrdinalFit": "survey.fit",
+    "fit_mixed_logit": "survey.mixed_logit",
+    "fit_ordinal": "survey.api",
     "plan_survey": "study.planning",
     "read_survey": "data.files",
 }

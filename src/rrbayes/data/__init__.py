@@ -1,1 +1,1 @@
-"""Files, columns, formulas and design matrices. Knows no model."""
+"""Files, columns, formulas, design matrices and outcomes. Knows no model."""

@@ -1,1 +1,1 @@
-"""Importance sampling, optimisation, NUTS and the result of a fit. Knows no model."""
+"""Importance sampling, Newton's method, NUTS and their estimates. Arrays only; knows no model."""

@@ -1,1 +1,1 @@
-"""Ordinal regression on answers given through a randomizing device. Knows no paper."""
+"""The one model: ordered answers, through a device, in groups. Knows no file and no paper."""

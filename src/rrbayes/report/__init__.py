@@ -1,1 +1,1 @@
-"""The papermill pipeline, and the tables, figures and reports that it shows."""
+"""What a notebook shows and reads: tables, figures, drawings and settings."""

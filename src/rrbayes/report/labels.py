@@ -42,11 +42,6 @@ def label(name: object) -> str:
     return LABELS.get(str(name), as_text(name) if isinstance(name, float) else str(name))
 
 
-def spreadsheet_text(name: object) -> object:
-    """A spreadsheet would run a label that starts like a formula, so such a label gets an apostrophe."""
-    return f"'{name}" if isinstance(name, str) and name.lstrip().startswith(("=", "+", "-", "@")) else name
-
-
 def replicates_note(replicates: int) -> str:
     if replicates < FULL_REPLICATES:
         return f"Reduced run: {replicates:,} replicates, where the papers use {FULL_REPLICATES:,}."

@@ -14,10 +14,11 @@ import pandas as pd
 import seaborn as sns
 from IPython.display import display
 
-from rrbayes.report.labels import RUN_VARIABLE, label, replicates_note, spreadsheet_text
+from rrbayes.report.labels import RUN_VARIABLE, label, replicates_note
 from rrbayes.study import session
 from rrbayes.study.performance import Estimate
 from rrbayes.study.run import Run
+from rrbayes.survey.display import spreadsheet_text
 
 PALETTE = sns.color_palette("colorblind").as_hex()
 PRIOR_COLOURS = dict(

@@ -9,12 +9,12 @@ import pandas as pd
 from pydantic import BeforeValidator, Field
 
 from rrbayes.data.files import read_survey
-from rrbayes.ordinal.api import fit_ordinal
 from rrbayes.ordinal.device import Device
-from rrbayes.ordinal.fit import OrdinalFit
 from rrbayes.ordinal.simulate import simulate
 from rrbayes.study import parameters
 from rrbayes.study.device_settings import DeviceSettings, at_commas
+from rrbayes.survey.api import fit_ordinal
+from rrbayes.survey.fit import OrdinalFit
 
 EXAMPLE_FORMULA = "answer ~ age + town"
 EXAMPLE_ROWS = 1200

@@ -14,12 +14,12 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, special
 
-from rrbayes.inference.fit import check_choice
 from rrbayes.inference.weighted import WALD_MULTIPLE
 from rrbayes.ordinal.device import ROUNDING, Device
 from rrbayes.ordinal.likelihood import CDF, Link, category_probabilities, density
 from rrbayes.study import parameters
 from rrbayes.study.device_settings import DeviceSettings
+from rrbayes.survey.arguments import check_choice
 
 EFFECT_RANGE = (0.001, 10.0)
 SMALLEST_SHARE = 1e-6

@@ -40,8 +40,8 @@ def run_here[Result](work: Work[Result], jobs: Sequence[range]) -> Iterator[tupl
     return pieces.follow(_timed(work, piece) for piece in pieces.waiting)
 
 
-def check_scheduler(address: str) -> None:
-    """Fail before any work starts if the cluster cannot be used."""
+def use_scheduler(address: str) -> None:
+    """Send replicates to a Dask cluster, or fail before any work starts."""
     try:
         import distributed
     except ImportError:
@@ -51,6 +51,7 @@ def check_scheduler(address: str) -> None:
             client.wait_for_workers(1, timeout=WORKER_TIMEOUT)
     except OSError as error:
         raise ValueError(f"No Dask scheduler with a worker answers at {address!r}: {error}") from None
+    os.environ[SCHEDULER_VARIABLE] = address
 
 
 class _Pieces:

@@ -1,0 +1,1 @@
+"""The papermill pipeline, its Jupyter kernels, and the pages of the book."""

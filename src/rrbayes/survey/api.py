@@ -1,0 +1,181 @@
+"""Fit an ordinal or binary regression to a randomized-response question."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rrbayes.data.columns import cell, numbers
+from rrbayes.data.design import build_design, check_table, column_of
+from rrbayes.data.expression import Expression
+from rrbayes.data.outcome import code_answers
+from rrbayes.data.totals import refuse_totals
+from rrbayes.inference.estimates import Maximum, Posterior
+from rrbayes.inference.handover import check_draws
+from rrbayes.inference.slope_prior import SlopePrior
+from rrbayes.ordinal import engines, ml, scales
+from rrbayes.ordinal.device import Device
+from rrbayes.ordinal.likelihood import CDF, Link, Responses
+from rrbayes.ordinal.priors import DefaultPrior, PaperPrior, Prior
+from rrbayes.survey import notes
+from rrbayes.survey.arguments import check_choice, generator
+from rrbayes.survey.fit import OrdinalFit
+from rrbayes.survey.summary import METHODS
+
+MAX_RESPONDENTS = 1_000_000_000
+
+
+def fit_ordinal(
+    formula: str,
+    data: pd.DataFrame,
+    device: Device | None = None,
+    *,
+    method: str = "bayes",
+    prior: Any = "normal",
+    prior_scale: float | None = None,
+    anchors: scales.Anchors | None = None,
+    paper_priors: bool = False,
+    link: Link = "probit",
+    levels: Iterable[Any] | None = None,
+    weights: str | None = None,
+    draws: int | None = None,
+    seed: int | None = None,
+) -> OrdinalFit:
+    """Regress the true category on covariates, from answers given through a device.
+
+    The model is P(truth <= j) = F(cut_j - x'b). A binary model's intercept is minus its cut.
+
+    Args:
+        formula: Such as "y ~ age + C(region)". It runs as code, so never take one from a stranger.
+        data: One row per respondent. Rows that lack a used value are dropped and counted.
+        device: How the answers were randomized. Required: `Device.direct()` says that they were not.
+        method: "bayes" (importance sampling), "nuts" (PyMC) or "ml" (maximum likelihood).
+        prior: The family of the slopes' prior: "normal", "laplace", "student_t" or "cauchy". Or a frozen
+            SciPy distribution for each standardized slope, in standard deviations of the latent error.
+        prior_scale: Fixes a named family's scale, in those units. By default it adapts to the data.
+        anchors: Report on the scale with these outer cuts, rather than that with sigma = 1.
+        paper_priors: Use the simulation study's literal priors, which depend on the anchors.
+        link: "probit" or "logit".
+        levels: The outcome's categories from lowest to highest, where its values do not show them.
+        weights: A column that says how many respondents each row stands for.
+        draws: Asks for more: the least effective size for "bayes", or each chain's length for "nuts".
+        seed: Makes a Bayesian fit repeatable.
+    """
+    if not isinstance(device, Device):
+        raise ValueError(
+            f"device is {device!r}, but must say how the answers were randomized, such as "
+            "device=Device.forced(2/3, categories=4), or device=Device.direct() if they were not."
+        )
+    check_choice("method", method, METHODS)
+    check_choice("link", link, CDF)
+    stated, rng = _prior(prior, prior_scale, anchors, paper_priors), generator(seed)
+    check_draws(draws)
+    check_table(data)
+    device, frequencies = device.aligned(data.index), _frequencies(data, weights)
+    usable, remarks = _usable(frequencies, device)
+    design = build_design(formula, data, [weights] if weights is not None else [], usable, frequencies)
+    refuse_totals(data, frequencies, design.kept)
+    if not design.has_intercept:
+        raise ValueError(f"The cuts take the intercept's place, so remove '0 +' or '- 1' from {formula!r}.")
+    remarks = design.notes + remarks
+    _check_one_question(design.formula.outcome, device)
+    answers, order = code_answers(design.outcome, levels, device, remarks)
+    device = device.sized(len(order)).take(design.kept)
+    terms = _terms(design.names, len(order), stated.anchors)
+    responses = Responses(design.x, device.chances(answers), frequencies[design.kept], link)
+    remarks += notes.on_data(responses, answers, device, order, design.names)
+
+    estimates: Maximum | Posterior
+    if method == "ml":
+        estimates = ml.maximum(responses, stated.anchors)
+        remarks += notes.on_maximum(estimates, terms)
+    else:
+        estimates, method, handover = engines.sample(responses, stated, method, draws, rng)
+        remarks += handover + notes.on_posterior(estimates, terms, stated, responses)
+    return OrdinalFit(
+        title=f"{'Binary' if len(order) == 2 else 'Ordinal'} {link} regression: {formula}",
+        method=method,
+        terms=terms,
+        estimates=estimates,
+        rows_used=len(answers),
+        rows_dropped=len(data) - len(answers),
+        notes=remarks,
+        levels=order,
+        device=device,
+        prior=stated,
+        design=design,
+        responses=responses,
+        answers=answers,
+        seed=int(rng.integers(2**63)),
+    )
+
+
+def _prior(family: Any, scale: Any, anchors: Any, paper_priors: bool) -> Prior:
+    slopes = SlopePrior.arguments(family, scale)
+    if paper_priors not in (True, False):
+        raise ValueError(f"paper_priors is {paper_priors!r}, but must be True or False.")
+    if paper_priors and "scale" in slopes:
+        raise ValueError("paper_priors have scales of their own: name a family, and leave prior_scale out.")
+    if anchors is None:
+        if paper_priors:
+            raise ValueError("paper_priors are stated on the anchored scale: give anchors=(low, high) too.")
+        return DefaultPrior(**slopes)
+    try:
+        low, high = np.array(anchors, dtype=float).reshape(2).tolist()
+    except (TypeError, ValueError):
+        low = high = np.nan
+    if not -np.inf < low < high < np.inf:
+        raise ValueError(
+            f"anchors is {anchors!r}, but must be two numbers, (low, high), with low below high."
+        )
+    return PaperPrior(family, (low, high)) if paper_priors else DefaultPrior(**slopes, anchors=(low, high))
+
+
+def _frequencies(data: pd.DataFrame, weights: str | None) -> np.ndarray:
+    if weights is None:
+        return np.ones(len(data))
+    if not isinstance(weights, str):
+        raise ValueError(f"weights must be a column's name, not a {type(weights).__name__}.")
+    column = column_of(data, weights)
+    values = numbers(column)
+    wrong = (values < 0) | (values % 1 > 0)
+    if wrong.any():
+        raise ValueError(
+            f"{cell(column, wrong)}, but weights must be counts of respondents: 0, 1, 2, ... "
+            "Sampling weights would give wrong intervals, so put what they adjust for in the formula."
+        )
+    if np.nansum(values) > MAX_RESPONDENTS:
+        raise ValueError(f"The weights in {weights!r} sum to over {MAX_RESPONDENTS:,}: they must be counts.")
+    return values
+
+
+def _check_one_question(outcome: Expression, device: Device) -> None:
+    if len(outcome.columns) > 1 and not outcome.chooses and device.items == 1 and not device.is_direct:
+        raise ValueError(
+            f"The outcome {outcome.text} combines {len(outcome.columns)} columns, but the device "
+            f"({device}) is that of one question. For a sum of yes-or-no items, each randomized alone, "
+            f"give Device.sum_of(device, items={len(outcome.columns)}), or set items in the command or "
+            "notebook. If the combined answer was randomized once, compute it as a column first."
+        )
+
+
+def _usable(frequencies: np.ndarray, device: Device) -> tuple[np.ndarray, list[str]]:
+    reasons = {"a weight of 0": frequencies == 0}
+    if device.choice is not None:
+        reasons["no stated device"] = device.choice < 0
+    remarks = [
+        f"Rows with {why} were dropped ({rows.sum():,})." for why, rows in reasons.items() if rows.any()
+    ]
+    return ~np.any(list(reasons.values()), axis=0), remarks
+
+
+def _terms(names: list[str], categories: int, anchors: scales.Anchors | None) -> list[str]:
+    if anchors is not None and categories < 3:
+        raise ValueError(f"anchors {anchors} fix two cuts, but a binary outcome has one: leave anchors out.")
+    terms = scales.term_names(names, categories, anchors)
+    name, uses = Counter(terms).most_common(1)[0]
+    if uses > 1:
+        raise ValueError(f"The covariate {name!r} has the name of one of the model's own terms: rename it.")
+    return terms

@@ -1,0 +1,54 @@
+"""The probabilities of the true categories: for given covariates, and in the population."""
+
+from functools import partial
+
+import numpy as np
+
+from rrbayes.inference.progress import track
+from rrbayes.inference.weighted import WALD_MULTIPLE
+from rrbayes.survey import averages
+from rrbayes.survey.uncertainty import Uncertainty, wald_interval
+
+PREDICTION_DRAWS = 2000
+
+
+def predict(uncertainty: Uncertainty, x: np.ndarray) -> np.ndarray:
+    def of(rows: np.ndarray, at: Uncertainty) -> np.ndarray:
+        return at.probabilities(rows).swapaxes(1, 2)
+
+    few = uncertainty.resampled(PREDICTION_DRAWS)
+    distinct, places = np.unique(x, axis=0, return_inverse=True)
+    # A profile computes its chunk again and again, so there each row stands alone.
+    chunks = (
+        track([[row] for row in range(len(distinct))], "Predicting")
+        if few.region
+        else few.chunks(len(distinct), "Predicting")
+    )
+    return np.concatenate([few.describe(partial(of, distinct[rows]), probability=True) for rows in chunks])[
+        places
+    ]
+
+
+def prevalence(uncertainty: Uncertainty, rng: np.random.Generator) -> np.ndarray:
+    """The respondents' covariates are a sample too, so the intervals allow for the variance of their mean."""
+    data = uncertainty.data
+    total, shares = data.weights.sum(), data.weights / data.weights.sum()
+    means, squares = averages.probabilities(uncertainty, data.x, shares).clip(0, 1)
+    variances = (squares - means**2).clip(0) / total
+    if uncertainty.weights is not None:
+        # A beta distribution with the mean and variance that the Bayesian bootstrap would give.
+        inside = means.clip(1e-12, 1 - 1e-12)
+        size = np.minimum(inside * (1 - inside) / variances.clip(1e-300), 1e4 * total).clip(total)
+        table = uncertainty.describe(lambda _: rng.beta(inside * size, (1 - inside) * size))
+        table[:, 0] = means @ uncertainty.weights
+        return table
+    estimate, sd, lower, upper = uncertainty.describe(
+        lambda at: means if at is uncertainty else averages.probabilities(at, data.x, shares)[0],
+        probability=True,
+    ).T
+    reach = WALD_MULTIPLE * np.sqrt(variances[:, 0])
+    profiled = estimate - np.hypot(estimate - lower, reach), estimate + np.hypot(upper - estimate, reach)
+    sd = np.sqrt(sd**2 + variances[:, 0])
+    return np.column_stack(
+        [estimate, sd, *np.where(np.isnan(sd), profiled, wald_interval(estimate, sd, True)).clip(0, 1)]
+    )

@@ -1,0 +1,131 @@
+"""A fitted model, as its user sees it."""
+
+import html
+import textwrap
+from dataclasses import dataclass
+from itertools import compress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rrbayes.inference import checks, weighted
+from rrbayes.inference.estimates import Maximum, Posterior
+from rrbayes.survey.display import as_html, as_text
+
+METHODS = {"bayes": "importance sampling", "nuts": "NUTS", "ml": "maximum likelihood"}
+MAX_RESAMPLED = 4000
+
+
+@dataclass(repr=False, eq=False)
+class Fit:
+    """What every fit offers. Print one to see its estimates, diagnostics and notes."""
+
+    title: str
+    method: str
+    terms: list[str]
+    estimates: Posterior | Maximum
+    rows_used: int
+    rows_dropped: int
+    notes: list[str]
+    """What to know before trusting the estimates."""
+
+    def summary(self) -> pd.DataFrame:
+        """Each term's estimate (the posterior median, or the maximum), sd and 95% interval.
+
+        A number that does not exist, such as an infinite estimate or a Cauchy mean, is NaN. A term of a
+        maximum on a boundary has a profile interval, which may be infinite, and no sd.
+        """
+        columns = self.estimates.profiled if isinstance(self.estimates, Maximum) else self.estimates.summary()
+        return pd.DataFrame(columns, pd.Index(self.terms, name="term"))
+
+    @property
+    def diagnostics(self) -> dict[str, float]:
+        """The engine's checks. `failed` is true if any of them did."""
+        return self.estimates.diagnostics
+
+    @property
+    def log_likelihood(self) -> float:
+        """At the maximum. Only for method "ml"."""
+        return self._maximum("log_likelihood").log_likelihood
+
+    @property
+    def aic(self) -> float:
+        """Akaike's information criterion. Only for method "ml"."""
+        maximum = self._maximum("aic")
+        return 2 * (maximum.parameters - maximum.log_likelihood)
+
+    def to_arviz(self) -> Any:
+        """The posterior as an ArviZ DataTree, with one variable per term that is not fixed.
+
+        Importance draws are resampled into one chain, no longer than their effective size.
+        """
+        import arviz as az
+
+        posterior = self._posterior("to_arviz()")
+        if posterior.trace is None:
+            size, rng = int(np.clip(posterior.diagnostics["ess"], 1, MAX_RESAMPLED)), np.random.default_rng(0)
+            order = rng.permutation(len(posterior.weights))
+            chosen = order[weighted.resample(posterior.weights[order], size)]
+            draws = posterior.draws[:, None, chosen]
+        else:
+            draws = posterior.draws.reshape(len(self.terms), posterior.trace.posterior.sizes["chain"], -1)
+        # A DataTree reads a slash as a path, and keeps two names for its own dimensions.
+        names = [term.replace("/", "÷") + "_" * (term in ("chain", "draw")) for term in self.terms]
+        moving = np.ptp(posterior.draws, axis=1) > 0
+        tree = az.from_dict({"posterior": dict(compress(zip(names, draws, strict=True), moving))})
+        if posterior.trace is not None:
+            tree["sample_stats"] = posterior.trace["sample_stats"].to_dataset()
+        return tree
+
+    def facts(self) -> dict[str, str]:
+        """The lines above the table of estimates."""
+        figures, method = self.diagnostics, METHODS[self.method]
+        if isinstance(self.estimates, Maximum):
+            cause = "no finite maximum; " * bool(figures["failed"])
+            lines = [f"({cause}log-likelihood {self.log_likelihood:.3f}, AIC {self.aic:.3f})"]
+        else:
+            if self.method == "bayes" and "chains" in figures:
+                method = f"{figures['chains']} short Markov chains, as importance sampling fell short"
+            lines = [f"({figures['draws']:,.0f} draws; errors are in posterior sds)"]
+            lines += [
+                f"{c.name} {c.value}{'' if c.passed else ' FAILED'} ({c.limit})" for c in checks.of(figures)
+            ]
+            if "far_tail" in figures:
+                verdict = "a far tail, so prefer the median" if figures["far_tail"] else "no far tail"
+                lines.append(f"error of a trimmed mean {figures['trimmed_error']:.3f} ({verdict})")
+        return {
+            "Method": method,
+            "Rows": f"{self.rows_used:,} used, {self.rows_dropped:,} dropped",
+            "Diagnostics": ("FAILED " if figures.get("failed") else "passed ") + "\n".join(lines),
+        }
+
+    def __repr__(self) -> str:
+        facts = [
+            f"{name + ':':<13}{value}".replace("\n", "\n" + " " * 13) for name, value in self.facts().items()
+        ]
+        notes = [textwrap.fill(f"Note: {note}", 100, subsequent_indent="  ") for note in self.notes]
+        return "\n\n".join(["\n".join([self.title, *facts]), as_text(self._shown()), *notes])
+
+    def _repr_html_(self) -> str:
+        facts = "<br>".join(f"<b>{name}:</b> {html.escape(value)}" for name, value in self.facts().items())
+        facts = facts.replace("\n", "<br>&emsp;")
+        notes = "".join(f"<p><b>Note:</b> {html.escape(note)}</p>" for note in self.notes)
+        return (
+            '<div class="tex2jax_ignore mathjax_ignore" style="overflow-x:auto">'
+            f"<p><b>{html.escape(self.title)}</b><br>{facts}</p>"
+            f"{as_html(self._shown())}{notes}</div>"
+        )
+
+    def _shown(self) -> pd.DataFrame:
+        return self.summary()[["estimate", "sd", "lower", "upper"]]
+
+    def _posterior(self, wanted: str) -> Posterior:
+        if not isinstance(self.estimates, Posterior):
+            raise ValueError(f"{wanted} needs a Bayesian fit, but method is 'ml'. Fit with method='bayes'.")
+        return self.estimates
+
+    def _maximum(self, wanted: str) -> Maximum:
+        if not isinstance(self.estimates, Maximum):
+            raise ValueError(f"{wanted} needs method='ml', but this fit's method is {self.method!r}.")
+        return self.estimates
