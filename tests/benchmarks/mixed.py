@@ -5,14 +5,16 @@ import pandas as pd
 from benchmarks.measuring import accuracy, has_r_package, run_r, speeds, time_sampler, timed
 from ordinal.examples import REFERENCE, errors
 
-from rrbayes.mixed import ml, posterior, pymc_model
-from rrbayes.mixed.likelihood import Groups
-from rrbayes.mixed.priors import MixedPrior
+from rrbayes.ordinal import ml, posterior, pymc_model
+from rrbayes.ordinal.group_sd import GroupSdPrior
+from rrbayes.ordinal.likelihood import Responses
+from rrbayes.ordinal.link import LOGIT
+from rrbayes.ordinal.priors import MixedPrior
 from rrbayes.papers import mixed as paper
 from rrbayes.study.run import Run
 
 ENGINES = {"bayes": posterior.sample_for_study, "nutpie": pymc_model.sample}
-PRIOR = MixedPrior(paper=True, sigma="uniform")
+PRIOR = MixedPrior(True, GroupSdPrior("uniform"))
 SLOPE_AND_SIGMA = slice(1, 3)
 
 
@@ -21,7 +23,7 @@ def run(quick):
     counts = {"bayes": 5 if quick else 100, "nutpie": 1 if quick else 3}
     seconds = [
         [
-            time_sampler(sample, map(scenario.grouped, range(counts[engine])), PRIOR, SLOPE_AND_SIGMA)[0]
+            time_sampler(sample, map(scenario.responses, range(counts[engine])), PRIOR, SLOPE_AND_SIGMA)[0]
             for engine, sample in ENGINES.items()
         ]
         for scenario in scenarios
@@ -44,8 +46,8 @@ def _table(scenarios, seconds, engine, peer):
 
 
 def _grouped(table):
-    x = np.column_stack([np.ones(len(table)), table.x])
-    return Groups.of(x, table.y.to_numpy(float), np.ones(len(table)), pd.factorize(table.group)[0])
+    x, chances = table.x.to_numpy(float)[:, None], np.eye(2)[table.y.to_numpy()]
+    return Responses(x, chances, np.ones(len(table)), LOGIT, pd.factorize(table.group)[0])
 
 
 def _against_reference(quick):
@@ -63,7 +65,10 @@ def _against_lme4(scenarios, count):
     peer = run_r("glmer.R", pd.concat(table.assign(dataset=number) for number, table in enumerate(tables)))
     seconds, differences = [], []
     for first in range(0, len(tables), count):
-        ours, fits = timed(lambda table: ml.maximum(_grouped(table)).summary(), tables[first : first + count])
+        ours, fits = timed(
+            lambda table: ml.maximum(_grouped(table), PRIOR.reporting).summary(),
+            tables[first : first + count],
+        )
         theirs = peer[first : first + count]
         seconds.append((ours, theirs.seconds.mean()))
         # A separated data set has no estimate to compare.

@@ -5,11 +5,8 @@ import pandas as pd
 from benchmarks.measuring import accuracy, failures, speeds, time_sampler
 from ordinal.examples import errors, long_run, simulated
 
-from rrbayes.mixed import posterior as mixed_posterior
-from rrbayes.mixed import pymc_model as mixed_pymc
-from rrbayes.mixed.priors import MixedPrior
 from rrbayes.ordinal import posterior, pymc_model
-from rrbayes.ordinal.priors import DefaultPrior
+from rrbayes.ordinal.priors import DefaultPrior, MixedPrior
 from rrbayes.study import mixed
 
 DESIGNS = {
@@ -27,8 +24,8 @@ def run(quick):
     for name, design in DESIGNS.items():
         datasets = [simulated(seed, **{"n": 300, **design}) for seed in range(count)]
         rows.append(_compare(name, posterior.sample, pymc_model.sample, datasets, DefaultPrior()))
-    datasets = [mixed.Scenario(groups=300).grouped(index) for index in range(count)]
-    rows.append(_compare("300 groups", mixed_posterior.sample, mixed_pymc.sample, datasets, MixedPrior()))
+    datasets = [mixed.Scenario(groups=300).responses(index) for index in range(count)]
+    rows.append(_compare("300 groups", posterior.sample, pymc_model.sample, datasets, MixedPrior()))
     return {"other_inputs": pd.DataFrame(rows)}
 
 

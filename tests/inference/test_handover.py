@@ -29,15 +29,15 @@ def choose(method, fast, nuts=NUTS, centre=0.0, draws=None):
     "fast", [{}, {"ess": 300, "unseen": 0.2}, {"end_error": 0.9}, {"ess": 300, "rough": 0.5}]
 )
 def test_nuts_is_not_tried_on_a_good_fit_another_mode_or_a_far_tail(fast):
-    _, method, notes, calls = choose("bayes", fast)
-    assert (method, notes, calls) == ("bayes", [], [])
+    _, method, calls = choose("bayes", fast)
+    assert (method, calls) == ("bayes", [])
 
 
 def test_nuts_takes_over_from_slow_chains_only_if_it_does_better():
-    posterior, method, notes, _ = choose("bayes", {"ess": 300})
-    assert method == "nuts" and "NUTS was used" in notes[0] and not posterior.diagnostics["failed"]
-    posterior, method, notes, calls = choose("bayes", {"ess": 300}, NUTS | {"ess": 10})
-    assert (method, notes, len(calls)) == ("bayes", [], 1) and posterior.diagnostics["failed"]
+    posterior, method, _ = choose("bayes", {"ess": 300})
+    assert method == "nuts" and not posterior.diagnostics["failed"]
+    posterior, method, calls = choose("bayes", {"ess": 300}, NUTS | {"ess": 10})
+    assert (method, len(calls)) == ("bayes", 1) and posterior.diagnostics["failed"]
 
 
 def test_nuts_fails_where_the_fast_engine_saw_more():
@@ -47,5 +47,5 @@ def test_nuts_fails_where_the_fast_engine_saw_more():
 
 
 def test_nuts_chains_are_long_and_can_be_longer():
-    assert choose("nuts", {})[3][0]["draws"] == 2000
-    assert choose("nuts", {}, draws=20_000)[3][0]["draws"] == 20_000
+    assert choose("nuts", {})[2][0]["draws"] == 2000
+    assert choose("nuts", {}, draws=20_000)[2][0]["draws"] == 20_000

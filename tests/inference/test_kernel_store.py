@@ -11,20 +11,22 @@ from rrbayes.inference.sources import PACKAGE
 
 KERNEL = """
 from rrbayes.inference.compiled import compiled
-from rrbayes.mixed.constants import CURVATURE
+from rrbayes.ordinal.constants import CURVATURE
 
 @compiled
 def bend(x):
     return CURVATURE * x
 """
-CALL = "from rrbayes.mixed.toy import bend; print(bend(2), 'stored' if bend.stats.cache_hits else 'compiled')"
+CALL = (
+    "from rrbayes.ordinal.toy import bend; print(bend(2), 'stored' if bend.stats.cache_hits else 'compiled')"
+)
 
 
 @pytest.fixture
 def call(tmp_path):
     shutil.copytree(PACKAGE, tmp_path / "rrbayes", ignore=shutil.ignore_patterns("__pycache__"))
-    (tmp_path / "rrbayes/mixed/toy.py").write_text(KERNEL)
-    (tmp_path / "rrbayes/mixed/constants.py").write_text("CURVATURE = 1.5")
+    (tmp_path / "rrbayes/ordinal/toy.py").write_text(KERNEL)
+    (tmp_path / "rrbayes/ordinal/constants.py").write_text("CURVATURE = 1.5")
 
     def run(first="", **variables):
         variables = {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path / "kernels")} | variables
@@ -36,7 +38,7 @@ def call(tmp_path):
 
 def test_an_edit_in_another_file_or_another_library_recompiles(call, tmp_path):
     assert [call(), call()] == ["3.0 compiled", "3.0 stored"]
-    (tmp_path / "rrbayes/mixed/constants.py").write_text("CURVATURE = 2.5")
+    (tmp_path / "rrbayes/ordinal/constants.py").write_text("CURVATURE = 2.5")
     assert call() == "5.0 compiled"
     other_scipy = (
         "import importlib.metadata as m; v = m.version; m.version = lambda n: v(n) + '1' * (n == 'scipy')"
@@ -54,7 +56,7 @@ def test_a_truncated_file_is_replaced(call, tmp_path, suffix):
 
 def test_with_nowhere_to_write_it_compiles_in_memory(call, tmp_path):
     # A file in a folder's place stops root too.
-    blocked = tmp_path / "rrbayes/mixed/__pycache__"
+    blocked = tmp_path / "rrbayes/ordinal/__pycache__"
     blocked.touch()
     assert (
         call(**dict.fromkeys(["NUMBA_CACHE_DIR", "HOME", "XDG_CACHE_HOME"], str(blocked))) == "3.0 compiled"

@@ -14,11 +14,11 @@ def chains(change=lambda values: values, divergent=0):
 
 
 def diagnose(trace):
-    return nuts.posterior(trace, "terms", np.array([2, 2])).diagnostics
+    return nuts.posterior(trace, "terms", np.copy, np.array([2, 2])).diagnostics
 
 
 def test_good_chains_pass():
-    drawn = nuts.posterior(chains(), "terms", np.array([2, 2]))
+    drawn = nuts.posterior(chains(), "terms", np.copy, np.array([2, 2]))
     assert not drawn.diagnostics["failed"]
     assert drawn.summary()["upper"] == pytest.approx([1.96, 3.7], abs=0.1)
 
@@ -44,6 +44,6 @@ def test_geweke_notices_the_chain_that_started_astray():
         values[2, :100] += 1
         return values
 
-    scores = nuts.geweke(chains(astray), "terms")
+    scores = nuts.geweke(nuts.posterior(chains(astray), "terms", np.copy, np.array([2, 2])).by_chain).T
     assert (np.abs(scores[:2, 0]) < 3).all() and scores[2, 0] > 6
     assert np.isnan(scores[:, 1]).all()

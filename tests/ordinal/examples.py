@@ -8,6 +8,7 @@ from scipy import stats
 
 from rrbayes.ordinal.device import Device
 from rrbayes.ordinal.likelihood import Responses
+from rrbayes.ordinal.link import LINKS, LOGIT
 from rrbayes.ordinal.priors import PaperPrior
 
 REFERENCE = Path(__file__).parents[1] / "reference"
@@ -20,7 +21,15 @@ def simulated(seed, n=125, slopes=(1.0,), cuts=(-0.5, 0.7), g=2 / 3, link="probi
     noise = rng.normal(size=n) if link == "probit" else rng.logistic(size=n)
     device = Device.forced(g, categories=len(cuts) + 1)
     answers = device.respond(np.searchsorted(cuts, x @ np.array(slopes, float) + noise), rng)
-    return Responses(x, device.chances(answers), np.ones(n), link)
+    return Responses(x, device.chances(answers), np.ones(n), LINKS[link])
+
+
+def binomial(x, successes, trials, groups, through_origin=False):
+    """The data of a mixed logit."""
+    counts = np.column_stack([np.subtract(trials, successes), successes]).astype(float)
+    rows, answers = counts.nonzero()
+    x, groups = np.column_stack([x]).astype(float), pd.factorize(np.asarray(groups))[0]
+    return Responses(x[rows], np.eye(2)[answers], counts[rows, answers], LOGIT, groups[rows], through_origin)
 
 
 def weak_binary(seed):

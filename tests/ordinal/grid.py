@@ -21,7 +21,9 @@ def slope_posteriors(data, anchors, sizes=(90, 220, 32)):
     slopes, sigmas = (np.sqrt(e[1:] * e[:-1]) for e in (edges, sigma_edges))
     a, b, sigma = (axis.ravel() for axis in np.meshgrid(intercepts, slopes, sigmas, indexing="ij"))
 
-    log_likelihood = kernel.log_likelihoods(data, (b / sigma)[None], (np.c_[list(anchors)] - a) / sigma)
+    log_likelihood = kernel.log_likelihoods(
+        data, data.split(np.vstack([b, np.c_[list(anchors)] - a]) / sigma)
+    )
     likelihood = np.exp(log_likelihood - log_likelihood.max()).reshape(sizes)
     intercept_mass = stats.norm.pdf(intercepts, 2, 3) * np.cosh(stretch)
     marginal = np.einsum("abs,a,s->b", likelihood, intercept_mass, np.diff(sigma_edges)) * np.diff(edges)
@@ -54,7 +56,7 @@ def binary_posteriors(data, scale=5.0, sizes=(701, 500)):
     standardized = 0.25 * np.sinh(stretch)
     b, c = (axis.ravel() for axis in np.meshgrid(standardized, probits, indexing="ij"))
     cut = c * np.sqrt(1 + b**2)
-    log_likelihood = kernel.log_likelihoods(data, b[None], cut[None]).reshape(sizes)
+    log_likelihood = kernel.log_likelihoods(data, data.split(np.stack([b, cut]))).reshape(sizes)
     likelihood = np.exp(log_likelihood - log_likelihood.max()) * stats.norm.pdf(probits)
     growth = np.geomspace(1, 40, 801)
     unit = np.ptp(x) / sd if len(np.unique(x)) == 2 else 1

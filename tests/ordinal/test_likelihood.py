@@ -4,9 +4,8 @@ from ordinal.examples import simulated
 from scipy import special, stats
 
 from rrbayes.ordinal import kernel, search
-from rrbayes.ordinal.likelihood import Responses, category_probabilities
-
-LINKS = ["probit", "logit"]
+from rrbayes.ordinal.likelihood import Responses
+from rrbayes.ordinal.link import LINKS
 
 
 def random_case(seed, link, zeros):
@@ -18,28 +17,29 @@ def random_case(seed, link, zeros):
         chances *= rng.random((n, categories)) < 0.4
         chances[np.arange(n), rng.integers(categories, size=n)] = 0.7
     weights = rng.integers(1, 5, n) if seed % 2 else np.ones(n)
-    data = Responses(rng.normal(3, 10, (n, p)), chances, weights.astype(float), link)
-    return data, rng.normal(0, 0.6, p), np.cumsum(rng.uniform(0.2, 1, categories - 1)) - 1.5
+    data = Responses(rng.normal(3, 10, (n, p)), chances, weights.astype(float), LINKS[link])
+    return data, np.r_[rng.normal(0, 0.6, p), np.cumsum(rng.uniform(0.2, 1, categories - 1)) - 1.5]
 
 
 @pytest.mark.parametrize("zeros", [False, True])
 @pytest.mark.parametrize("link", LINKS)
 def test_float64_and_float32_equal_the_textbook_formula(link, zeros):
     for seed in range(20):
-        data, slopes, cuts = random_case(seed, link, zeros)
-        truths = category_probabilities(data.whitened @ slopes, cuts, link)
+        data, point = random_case(seed, link, zeros)
+        slopes, cuts, _ = data.split(point)
+        truths = data.link.probabilities(data.whitened @ slopes, cuts)
         expected = data.weights @ np.log((truths * data.chances).sum(axis=1))
-        assert data.log_likelihood(slopes, cuts)[0] == pytest.approx(expected, rel=1e-9)
-        fast = kernel.log_likelihoods(data, slopes[:, None], cuts[:, None])
+        assert data.log_likelihood(data.split(point))[0] == pytest.approx(expected, rel=1e-9)
+        fast = kernel.log_likelihoods(data, data.split(point[:, None]))
         assert fast[0] == pytest.approx(expected, abs=2e-5 * data.weights.sum())
 
 
-@pytest.mark.parametrize("penalty", [0, 0.5])
+@pytest.mark.parametrize("penalty", [{}, {"slopes": 0.5, "cuts": 0.2}])
 @pytest.mark.parametrize("link", LINKS)
 def test_derivatives_equal_differences(link, penalty):
     for seed in range(20):
-        data, slopes, cuts = random_case(seed, link, zeros=seed % 3 == 0)
-        objective = search.objective(data, penalty)
+        data, point = random_case(seed, link, zeros=seed % 3 == 0)
+        objective, (slopes, cuts, _) = search.objective(data, **penalty), data.split(point)
         point = np.r_[slopes, cuts[data.middle_cut], np.sqrt(np.diff(cuts))]
         assert search.unpack(point, data)[1] == pytest.approx(cuts)
         _, gradient, hessian = objective(point)
@@ -54,23 +54,25 @@ def test_derivatives_equal_differences(link, penalty):
 )
 @pytest.mark.parametrize("cut", [-8.0, -30.0, -900.0])
 def test_a_direct_answer_far_in_the_tail_keeps_its_probability(link, log_cdf, cut):
-    data = Responses(np.empty((1, 0)), np.array([[1.0, 0.0]]), np.ones(1), link)
-    assert data.log_likelihood(np.empty(0), np.array([cut]))[0] == pytest.approx(log_cdf(cut), rel=1e-9)
-    fast = kernel.log_likelihoods(data, np.empty((0, 1)), np.array([[cut]]))
+    data = Responses(np.empty((1, 0)), np.array([[1.0, 0.0]]), np.ones(1), LINKS[link])
+    assert data.log_likelihood(data.split(np.array([cut])))[0] == pytest.approx(log_cdf(cut), rel=1e-9)
+    fast = kernel.log_likelihoods(data, data.split(np.array([[cut]])))
     assert fast[0] == pytest.approx(log_cdf(cut), rel=1e-4)
 
 
 def test_the_kernel_handles_more_rows_and_draws_than_one_block():
     data, rng = simulated(0, n=kernel.ROWS_PER_CALL + 77), np.random.default_rng(0)
     draws = kernel.LANES + 3
-    slopes, cuts = rng.normal(1, 0.02, (1, draws)), rng.normal([[-0.5], [0.7]], 0.02, (2, draws))
-    fast = kernel.log_likelihoods(data, slopes, cuts)[-5:]
-    exact = np.array([data.log_likelihood(slopes[:, i], cuts[:, i])[0] for i in range(-5, 0)])
+    points = data.split(rng.normal([[1], [-0.5], [0.7]], 0.02, (3, draws)))
+    fast = kernel.log_likelihoods(data, points)[-5:]
+    exact = np.array([data.log_likelihood(points.columns(i))[0] for i in range(-5, 0)])
     assert fast - fast[0] == pytest.approx(exact - exact[0], abs=0.02)
 
 
 def test_weights_stand_for_repeated_rows():
-    data, slopes, cuts = random_case(5, "probit", zeros=False)
+    data, point = random_case(5, "probit", zeros=False)
     rows = np.repeat(np.arange(len(data.x)), data.weights.astype(int))
     repeated = Responses(data.x[rows], data.chances[rows], np.ones(len(rows)))
-    assert repeated.log_likelihood(slopes, cuts)[0] == pytest.approx(data.log_likelihood(slopes, cuts)[0])
+    assert repeated.log_likelihood(data.split(point))[0] == pytest.approx(
+        data.log_likelihood(data.split(point))[0]
+    )

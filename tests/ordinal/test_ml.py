@@ -8,14 +8,17 @@ from rrbayes.inference import newton
 from rrbayes.ordinal import ml, search
 from rrbayes.ordinal.device import Device
 from rrbayes.ordinal.likelihood import Responses
+from rrbayes.ordinal.link import LINKS
+from rrbayes.ordinal.scales import Anchored
 
-LINKS = ["probit", "logit"]
 X = np.linspace(-1, 1, 40)[:, None]
 COIN = np.random.default_rng(0).integers(2, size=40)
 
 
 def answered(answers, categories, g=1.0, link="probit", x=X):
-    return Responses(x, Device.forced(g, categories=categories).chances(answers), np.ones(len(x)), link)
+    return Responses(
+        x, Device.forced(g, categories=categories).chances(answers), np.ones(len(x)), LINKS[link]
+    )
 
 
 @pytest.mark.parametrize("link", LINKS)
@@ -36,7 +39,7 @@ def test_a_prevalence_has_its_closed_form():
 
 def test_anchors_only_change_the_scale():
     data = simulated(0, n=400)
-    (slope, low, high), anchored = ml.maximum(data).point, ml.maximum(data, (3.7, 6.2)).summary()
+    (slope, low, high), anchored = ml.maximum(data).point, ml.maximum(data, Anchored(3.7, 6.2)).summary()
     sigma = 2.5 / (high - low)
     assert anchored["estimate"] == pytest.approx([3.7 - sigma * low, sigma * slope, 3.7, 6.2, sigma])
     assert anchored["sd"][2:4] == pytest.approx(0)

@@ -14,8 +14,8 @@ from ordinal.examples import (
 from ordinal.grid import slope_posteriors
 
 from rrbayes.inference.slope_prior import FAMILIES
-from rrbayes.ordinal import ml, paper_scouts, posterior
-from rrbayes.ordinal.priors import DefaultPrior, PaperPrior
+from rrbayes.ordinal import ml, posterior
+from rrbayes.ordinal.priors import DefaultPrior, PaperPrior, paper
 
 ANCHORS = (3.7, 6.2)
 STRONG = {"slopes": (5.8,), "cuts": (-0.6, 4.4)}
@@ -55,7 +55,7 @@ def test_a_far_tail_cut_off_from_the_peak_needs_the_scouts(seed, monkeypatch):
     data, prior = simulated(seed, n=80, **STRONG), PaperPrior("cauchy", ANCHORS)
     exact = [slope_posteriors(data, ANCHORS)["cauchy"]]
     assert abs(errors(fit_slopes(data, prior), exact).trimmed_mean.item()) < 0.15
-    monkeypatch.setattr(paper_scouts, "FUNNEL_DEFICIT", -np.inf)
+    monkeypatch.setattr(paper, "FUNNEL_DEFICIT", -np.inf)
     assert errors(fit_slopes(data, prior), exact).trimmed_mean.item() < -0.15
 
 

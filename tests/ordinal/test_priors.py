@@ -5,8 +5,9 @@ import pytest
 from ordinal.examples import simulated
 from scipy import integrate, stats
 
-from rrbayes.ordinal import posterior, scales
+from rrbayes.ordinal import posterior
 from rrbayes.ordinal.likelihood import Responses
+from rrbayes.ordinal.link import LINKS
 from rrbayes.ordinal.priors import DefaultPrior, PaperPrior
 
 ANCHORS = (3.7, 6.2)
@@ -52,7 +53,7 @@ def test_the_student_t_mixture_equals_quadrature(slopes):
 
 @pytest.mark.parametrize("link", ["probit", "logit"])
 def test_without_information_the_default_prior_gives_flat_shares(link):
-    blank = Responses(np.empty((5, 0)), np.full((5, 3), 1 / 3), np.ones(5), link)
+    blank = Responses(np.empty((5, 0)), np.full((5, 3), 1 / 3), np.ones(5), LINKS[link])
     drawn = posterior.sample(blank, DefaultPrior(), np.random.default_rng(0))
     first_share = (stats.norm if link == "probit" else stats.logistic).cdf(drawn.draws[0])
     for level in (0.1, 0.5, 0.9):
@@ -64,7 +65,7 @@ def test_default_priors_do_not_depend_on_units_or_anchors():
     usual = posterior.sample(data, DefaultPrior(), np.random.default_rng(0))
     rescaled = replace(data, x=1e6 * data.x)
     anchored = posterior.sample(rescaled, DefaultPrior(anchors=(100, 102.5)), np.random.default_rng(0))
-    slope = 1e6 * scales.to_usual(anchored.draws, 1, (100, 102.5))[0]
+    slope = 1e6 * anchored.draws[1] / anchored.draws[-1]
     assert anchored.weights @ slope == pytest.approx(usual.summary()["mean"][0], rel=0.02)
 
 

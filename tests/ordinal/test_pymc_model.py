@@ -11,9 +11,10 @@ from scipy import integrate, stats
 
 from rrbayes.inference import newton, pymc_slopes
 from rrbayes.inference.slope_prior import FAMILIES
-from rrbayes.ordinal import posterior, pymc_model, scales
+from rrbayes.ordinal import posterior, pymc_model
 from rrbayes.ordinal.coordinates import Hyperbolic
 from rrbayes.ordinal.priors import DefaultPrior, PaperPrior
+from rrbayes.ordinal.target import Target
 
 ANCHORS = (1.5, 3.5)
 # Interpreting a graph a few times is quicker than compiling it.
@@ -26,11 +27,8 @@ def example(g=2 / 3, link="probit", slopes=(1.0, -0.5)):
     return replace(data, x=correlated, weights=1.0 + np.arange(60) % 3)
 
 
-def engine_parameters(terms, data, prior):
-    """The whitened slopes and cuts that the fast engine works with."""
-    usual = scales.to_usual(terms, data.covariates, prior.anchors)
-    slopes, cuts = np.split(usual, [data.covariates])
-    return np.linalg.inv(data.basis.to_slopes) @ slopes, cuts - data.basis.centre @ slopes
+def whitened(usual, data):
+    return data.split(np.linalg.solve(data.to_usual.stacked(), usual))
 
 
 @pytest.mark.parametrize(
@@ -46,27 +44,25 @@ def engine_parameters(terms, data, prior):
 )
 def test_pymc_and_the_fast_engine_have_one_density(prior, data):
     model = pymc_model.build(data, prior)
-    outputs = [model.logp(), *model.replace_rvs_by_values([model["terms"], model["answers"]])]
+    outputs = [model.logp(), *model.replace_rvs_by_values([model["parameters"], model["answers"]])]
     evaluate = model.compile_fn(outputs, inputs=model.value_vars, **INTERPRETED)
     start = model.initial_point()
     ends = np.cumsum([value.size for value in start.values()])[:-1]
-    target = Hyperbolic(data, prior)
+    target = Target(prior, Hyperbolic(data))
 
     def at(vector):
         parts = zip(start.items(), np.split(vector, ends), strict=True)
         return evaluate({name: value + part.reshape(value.shape) for (name, value), part in parts})
 
     def coordinates(vectors):
-        terms = np.transpose([at(vector)[1] for vector in vectors.T])
-        return target.coordinates(*engine_parameters(terms, data, prior))
+        return target.points(whitened(np.transpose([at(vector)[1] for vector in vectors.T]), data))
 
     differences = []
     for vector in np.random.default_rng(0).normal(0, 0.7, (4, data.covariates + data.categories - 1)):
-        log_density, terms, log_likelihood = at(vector)
-        slopes, cuts = engine_parameters(terms, data, prior)
-        assert log_likelihood == pytest.approx(data.log_likelihood(slopes, cuts)[0])
+        log_density, usual, log_likelihood = at(vector)
+        assert log_likelihood == pytest.approx(data.log_likelihood(whitened(usual, data))[0])
         fast, reported = target(coordinates(vector[:, None]))
-        assert reported[:, 0] == pytest.approx(terms)
+        assert reported[:, 0] == pytest.approx(prior.reporting.terms(data.split(usual)))
         log_jacobian = np.linalg.slogdet(newton.jacobian(coordinates, vector))[1]
         differences.append(fast[0] + log_jacobian - log_density)
     assert np.ptp(differences) < 0.01

@@ -11,8 +11,9 @@ from scipy import stats
 import rrbayes as rb
 from rrbayes.inference import newton
 from rrbayes.ordinal import posterior
-from rrbayes.ordinal.coordinates import Angular, Hyperbolic, Sparse
+from rrbayes.ordinal.coordinates import Angular, Coordinates, Hyperbolic, Sparse
 from rrbayes.ordinal.priors import DefaultPrior
+from rrbayes.ordinal.target import Target
 
 
 def fit(name, seed=0, **options):
@@ -83,14 +84,13 @@ def test_more_draws_can_be_asked_for():
 
 
 @pytest.mark.parametrize(
-    ("system", "extra"), [(Hyperbolic, ()), (Angular, (np.eye(2),)), (Sparse, (np.array([[3, 1], [0, 2]]),))]
+    ("system", "extra"),
+    [(Coordinates, ()), (Hyperbolic, ()), (Angular, (np.eye(2),)), (Sparse, (np.array([[3, 1], [0, 2]]),))],
 )
 def test_coordinates_invert_and_have_the_stated_jacobian(system, extra):
-    target = system(simulated(0, slopes=(1, 0), link="logit"), DefaultPrior(), *extra, unit=0.5)
+    target = Target(DefaultPrior(), system(simulated(0, slopes=(1, 0), link="logit"), *extra), unit=0.5)
     points = np.random.default_rng(0).normal(size=(4, 5))
-    slopes, cuts, stated = target.parameters(points)
-    assert target.coordinates(slopes, cuts) == pytest.approx(points)
-    jacobians = [
-        newton.jacobian(lambda at: np.vstack(target.parameters(at)[:2]), point) for point in points.T
-    ]
+    whitened, stated = target.parameters(points)
+    assert target.points(whitened) == pytest.approx(points)
+    jacobians = [newton.jacobian(lambda at: target.parameters(at)[0].stacked(), point) for point in points.T]
     assert np.ptp(np.linalg.slogdet(jacobians)[1] - stated) < 1e-5

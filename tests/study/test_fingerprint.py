@@ -34,10 +34,10 @@ def fingerprints():
 @pytest.mark.parametrize(
     ("file", "addition", "changed"),
     [
-        ("ordinal/priors.py", "MEAN_EXTRA_DF = 30.0", {"ordinal"}),
+        ("study/mistakes.py", "LIMIT = 10", {"ordinal"}),
         ("inference/importance.py", "MIN_EFFECTIVE_SIZE = 10", {"ordinal", "mixed"}),
-        ("mixed/__init__.py", "LIMIT = 10", {"mixed"}),
-        ("ordinal/priors.py", '# A comment\n"""A docstring."""', set()),
+        ("ordinal/priors/__init__.py", "LIMIT = 10", {"ordinal", "mixed"}),
+        ("ordinal/ml.py", '# A comment\n"""A docstring."""', set()),
         ("report/show.py", "DPI = 1", set()),
     ],
 )
@@ -51,7 +51,7 @@ def test_an_edit_changes_the_fingerprints_that_depend_on_it(package, file, addit
     "statement", ["from . import extra", "from .extra import A", "from ..ordinal import extra"]
 )
 def test_relative_imports_are_followed(package, statement):
-    append(package / "ordinal/priors.py", statement)
+    append(package / "ordinal/ml.py", statement)
     append(package / "ordinal/extra.py", "A = 1")
     before = fingerprints()
     append(package / "ordinal/extra.py", "A = 2")

@@ -28,13 +28,13 @@ def test_the_books_data_sets(model, pin):
 @pytest.mark.parametrize(("model", "pin"), [(ordinal, 493165), (mixed, 356173)])
 def test_the_fits_streams(model, pin, monkeypatch):
     """The estimates are no pin, as rounding on another processor can change a sampler's path."""
-    sample, seen = model.posterior.sample_for_study, []
+    sample, seen = model.methods.posterior.sample_for_study, []
 
     def watched(data, prior, rng, terms):
         seen.append(copy.deepcopy(rng).integers(10**6))
         return sample(data, prior, rng, terms)
 
-    monkeypatch.setattr(model.posterior, "sample_for_study", watched)
+    monkeypatch.setattr(model.methods.posterior, "sample_for_study", watched)
     model._fit_one(model.Scenario(), model.Estimator(), 1)
     assert seen == [pin]
 

@@ -64,7 +64,7 @@ def test_hunting_has_no_finite_third_cut(fit):
 
 def test_barbets_peak_above_the_plateau_on_which_a_search_can_run_away(fit):
     found = fit("zapstrr_hunt", formula="Barbet ~ Age", device=Device.forced(2 / 3, 2))
-    age, yes = found.design.x[:, 0], found.answers == 1
+    age, yes = found.answers.design.x[:, 0], found.answers.codes == 1
     slopes = np.outer([-1, 1], np.geomspace(0.1, 1e4, 150)).ravel()
     distances = age - np.linspace(age.min() - 1, age.max() + 1, 400)[:, None]
     chances = (1 / 6 + 2 / 3 * special.expit(slope * distances) for slope in slopes)

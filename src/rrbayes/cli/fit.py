@@ -97,8 +97,7 @@ def fit(
     settings = SurveySettings(**given)
     fitted = settings.fit(settings.read())
     print(fitted, flush=True)
-    if fitted.can_predict:
-        print(f"\nPrevalence of the true categories\n{as_text(fitted.prevalence())}")
+    print(f"\nPrevalence of the true categories\n{as_text(fitted.prevalence())}")
     # Both are made before either is written, so that a failure leaves neither.
     contents = {output: estimates_csv(fitted)} if output else {}
     contents |= {report: report_html(fitted, file.name)} if report else {}

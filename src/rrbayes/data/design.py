@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -42,6 +42,11 @@ class Design:
         markers = _markers(self.formula)
         rows = {name: self._as_fitted(new[name][kept], markers.get(name)) for name in self.formula.covariates}
         return self.encode(self.values(rows), new.index[kept]), kept
+
+    def take(self, rows: np.ndarray) -> "Design":
+        """These of the rows that were used, which may repeat."""
+        taken = {name: column.iloc[rows] for name, column in self.rows.items()}
+        return replace(self, x=self.x[rows], outcome=self.outcome.iloc[rows], rows=taken)
 
     def values(self, rows: Mapping[str, pd.Series]) -> dict[str, Any]:
         """Each factor's, for other rows, with the fitted centres and knots."""

@@ -1,7 +1,7 @@
 """Putting an outcome's values in order. Where the order is not certain, the user must give it."""
 
 from collections.abc import Iterable, Set
-from typing import Any, ClassVar, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,24 +13,21 @@ _ASK = "Give levels: all the categories, from the lowest to the highest."
 _NO = {0.0, "no", "non", "nein", "nee", "não", "never"}
 
 
-class Question(Protocol):
+class Question(NamedTuple):
     """What the way of asking says of the answers."""
 
-    MAX_CATEGORIES: ClassVar[int]
-
-    @property
-    def categories(self) -> int: ...
-    @property
-    def items(self) -> int | None: ...
-    @property
-    def is_symmetric(self) -> bool: ...
+    categories: int
+    """Or 0, if it leaves their number open."""
+    most_categories: int
+    is_sum: bool
+    is_symmetric: bool
 
 
 def code_answers(
-    outcome: pd.Series, levels: Iterable[Any] | None, device: Question, notes: list[str]
+    outcome: pd.Series, levels: Iterable[Any] | None, question: Question, notes: list[str]
 ) -> tuple[np.ndarray, list[Any]]:
     """The answers as 0, 1, ..., and their levels."""
-    categories, limit = device.categories, device.MAX_CATEGORIES
+    categories, limit = question.categories, question.most_categories
     codes, distinct = pd.factorize(outcome, use_na_sentinel=False)
     keys = [label_key(value) for value in distinct[: 20 * limit]]
     if len(set(keys)) > limit or len(keys) < len(distinct):
@@ -40,11 +37,11 @@ def code_answers(
         )
     if levels is not None:
         order = _given(levels)
-    elif (device.items or 1) > 1:
+    elif question.is_sum:
         order = list(range(categories))
     else:
         order = _evident(outcome, keys, categories)
-        _check_meaning(outcome, order, device)
+        _check_meaning(outcome, order, question)
     places = {label_key(level): place for place, level in enumerate(order)}
     if len(places) < len(order):
         raise ValueError(f"levels {order} repeats a category (case and spacing are ignored): list each once.")
@@ -66,14 +63,18 @@ def code_answers(
     return answers, order
 
 
-def _check_meaning(outcome: pd.Series, order: list[Any], device: Question) -> None:
+def _check_meaning(outcome: pd.Series, order: list[Any], question: Question) -> None:
     """An order may be plain from the codes and still not be that of the answers' meaning."""
     for level in filter(sounds_missing, order):
         raise ValueError(
             f"The outcome {outcome.name!r} has {level!r} among its categories {order}. If it means no "
             "answer, list it in missing when reading the file. If it is a category, give levels."
         )
-    if len(order) == 2 == device.categories and not device.is_symmetric and label_key(order[0]) not in _NO:
+    if (
+        len(order) == 2 == question.categories
+        and not question.is_symmetric
+        and label_key(order[0]) not in _NO
+    ):
         raise ValueError(
             f"The outcome {outcome.name!r} has the answers {order}, and the device treats yes and no "
             f"differently. Give levels, with no first: {order} or {order[::-1]}."

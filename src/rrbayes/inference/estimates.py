@@ -19,11 +19,18 @@ class Posterior:
     finite_moments: np.ndarray
     """How many moments each term's posterior has: 0, 1, or 2 for at least two."""
     diagnostics: dict[str, float]
+    statistics: dict[str, np.ndarray] | None = None
+    parameters: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
+    """The model's own, from which each draw of the terms was computed. A study keeps none."""
     watched: slice | list[int] = field(default_factory=lambda: slice(None))
     """The terms that `summary` describes."""
-    statistics: dict[str, np.ndarray] | None = None
     trace: Any = None
     """The chains, if NUTS made the draws."""
+
+    @property
+    def by_chain(self) -> np.ndarray:
+        """NUTS's draws, by term, chain and step."""
+        return self.draws.reshape(len(self.draws), self.trace.posterior.sizes["chain"], -1)
 
     def summary(self) -> dict[str, np.ndarray]:
         statistics = self.statistics or weighted.describe(self.draws[self.watched], self.weights)
@@ -59,20 +66,23 @@ class Maximum:
     """`root @ root.T` is the covariance of `point`."""
     finite: np.ndarray
     log_likelihood: float
-    parameters: int
     diagnostics: dict[str, float]
     watched: slice | list[int] = field(default_factory=lambda: slice(None))
-    ends_in_sigma: bool = False
-    """The last term is a standard deviation, so its Wald interval stops at zero."""
+    least: np.ndarray | float = -np.inf
+    """Where each term's Wald interval stops: at zero, for a standard deviation."""
+    source: "Maximum | None" = None
     region: Region | None = None
     """The likelihood's, if the maximum is on a boundary."""
+
+    @property
+    def parameters(self) -> "Maximum":
+        """The model's own, from which the terms were computed."""
+        return self.source or self
 
     def summary(self) -> dict[str, np.ndarray]:
         estimate = np.where(self.finite, self.point, np.nan)
         sd = np.where(self.finite, np.linalg.norm(self.root, axis=1), np.nan)
-        lower, upper = estimate - WALD_MULTIPLE * sd, estimate + WALD_MULTIPLE * sd
-        if self.ends_in_sigma:
-            lower[-1] = np.maximum(lower[-1], 0)
+        lower, upper = np.maximum(estimate - WALD_MULTIPLE * sd, self.least), estimate + WALD_MULTIPLE * sd
         columns = {"estimate": estimate, "sd": sd, "lower": lower, "upper": upper}
         return {name: column[self.watched] for name, column in columns.items()}
 

@@ -26,26 +26,24 @@ def check_draws(draws: Any) -> None:
 
 def sample(
     method: str, draws: int | None, fast: Callable[[int], Posterior], nuts: Callable[..., Posterior]
-) -> tuple[Posterior, str, list[str]]:
-    """The posterior, the method that gave it, and a note if that is not the method asked for.
+) -> tuple[Posterior, str]:
+    """The posterior, and the method that gave it.
 
     NUTS helps where the fast engine's chains move slowly through one mode. It is no help with other modes
     or far tails, which it explores worse; so the fast engine also serves as a check on it.
     """
     first = fast(draws if draws and method != "nuts" else checks.MIN_EFFECTIVE_SIZE)
     if method != "nuts" and not _is_only_slow(first.diagnostics):
-        return first, method, []
+        return first, method
     second = nuts(**NUTS_SETTINGS | ({"draws": draws, "tune": max(1000, draws // 4)} if draws else {}))
     if not first.diagnostics["failed"]:
         second.diagnostics["gap"] = _gap(second, first)
     elif "unseen" in first.diagnostics:
         second.diagnostics["unseen"] = first.diagnostics["unseen"]
     second.diagnostics["failed"] = checks.any_failed(second.diagnostics)
-    if method == "nuts":
-        return second, method, []
-    if checks.shortfall(second.diagnostics) < checks.shortfall(first.diagnostics):
-        return second, "nuts", ["NUTS was used, as the fast engine ended with too few effective draws."]
-    return first, method, []
+    if method == "nuts" or checks.shortfall(second.diagnostics) < checks.shortfall(first.diagnostics):
+        return second, "nuts"
+    return first, method
 
 
 def _is_only_slow(diagnostics: dict[str, float]) -> bool:

@@ -12,6 +12,8 @@ import numpy as np
 type Derivatives = tuple[float, np.ndarray, np.ndarray]
 type Objective = Callable[[np.ndarray], Derivatives]
 
+type Columnwise = Callable[[np.ndarray], np.ndarray]
+
 MAX_STEPS = 200
 ROUNDING = 3e-13
 """The relative error of a sum over a million rows."""
@@ -27,7 +29,7 @@ class Peak(NamedTuple):
 
 
 def maximize(
-    objective: Objective, start: np.ndarray, tolerance: float = 1e-10, reach: float = np.inf
+    objective: Objective, start: np.ndarray, tolerance: float = 1e-10, reach: float | np.ndarray = np.inf
 ) -> Peak:
     """Climb until a full step would gain less than `tolerance`, or a coordinate passes `reach`."""
     point = start
@@ -38,7 +40,7 @@ def maximize(
         curvatures = np.abs(eigenvalues) + 1e-14
         step = axes @ (gradient @ axes / curvatures)
         gain = gradient @ step
-        if gain < tolerance or np.abs(point).max() > reach:
+        if gain < tolerance or (np.abs(point) > reach).any():
             return Peak(point, value, curvatures, axes, bool(gain < tolerance))
         step *= min(1.0, np.sqrt((4 + point @ point) / (step @ step)))
         if gain < ROUNDING * abs(value):  # too small to confirm, so this last step is taken on trust
@@ -96,8 +98,12 @@ def unbounded(jacobian: np.ndarray, peak: Peak, flat: np.ndarray) -> np.ndarray:
     return np.linalg.norm(jacobian @ peak.axes[:, flat], axis=1) > 1e-3 * np.linalg.norm(jacobian, axis=1)
 
 
-def jacobian(function: Callable[[np.ndarray], np.ndarray], point: np.ndarray) -> np.ndarray:
-    """Central differences of a function that maps columns to columns."""
-    steps = 1e-6 * np.eye(len(point))
-    ahead, behind = np.hsplit(function(point[:, None] + np.hstack([steps, -steps])), 2)
-    return (ahead - behind) / 2e-6
+def linearized(function: Columnwise, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The value at `point` of a function that maps columns to columns, and its central differences."""
+    size = len(point)
+    values = function(point[:, None] + 1e-6 * (np.eye(size, 2 * size + 1) - np.eye(size, 2 * size + 1, size)))
+    return values[..., -1], (values[..., :size] - values[..., size:-1]) / 2e-6
+
+
+def jacobian(function: Columnwise, point: np.ndarray) -> np.ndarray:
+    return linearized(function, point)[1]

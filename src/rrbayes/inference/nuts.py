@@ -1,6 +1,7 @@
 """NUTS by nutpie, with ArviZ's diagnostics. A model is compiled once and its data are swapped."""
 
 import os
+from collections.abc import Callable
 from typing import Any
 
 import arviz as az
@@ -40,12 +41,17 @@ def run(
 
 
 def posterior(
-    trace: Any, variable: str, finite_moments: np.ndarray, watched: slice | list[int] = slice(None)
+    trace: Any,
+    variable: str,
+    terms_of: Callable[[np.ndarray], np.ndarray],
+    finite_moments: np.ndarray,
+    watched: slice | list[int] = slice(None),
 ) -> Posterior:
-    """The posterior of a vector `variable`. The diagnostics are those of its worst element."""
-    values = trace.posterior[variable].to_numpy()
-    chains, draws, terms = values.shape
-    moving = values[:, :, np.ptp(values, axis=(0, 1)) > 0]  # a fixed term has nothing to diagnose
+    """The posterior of the terms computed from a vector `variable`. The diagnostics are the worst term's."""
+    chains, draws, size = trace.posterior[variable].shape
+    parameters = np.ascontiguousarray(trace.posterior[variable].to_numpy().reshape(-1, size).T)
+    terms = terms_of(parameters)
+    moving = terms[np.ptp(terms, axis=1) > 0].T.reshape(chains, draws, -1)  # a fixed term has no diagnosis
     with np.errstate(all="ignore"):  # a stuck chain has no variance
         r_hat = float(np.max(az.rhat(moving)))
         effective = float(np.min([az.ess(moving), az.ess(moving, method="tail", prob=(0.05, 0.95))]))
@@ -60,13 +66,12 @@ def posterior(
     }
     diagnostics["failed"] = checks.any_failed(diagnostics)
     weights = np.full(chains * draws, 1 / (chains * draws))
-    pooled = np.ascontiguousarray(values.reshape(-1, terms).T)
-    return Posterior(pooled, weights, finite_moments, diagnostics, watched, trace=trace)
+    return Posterior(terms, weights, finite_moments, diagnostics, None, parameters, watched, trace)
 
 
-def geweke(trace: Any, variable: str) -> np.ndarray:
-    """Geweke's z for each chain (rows) and element: the mean of the first 10% against the last 50%."""
-    values = trace.posterior[variable].to_numpy()
+def geweke(by_chain: np.ndarray) -> np.ndarray:
+    """Geweke's z for each term (rows) and chain: the mean of the first 10% against the last 50%."""
+    values = by_chain.swapaxes(1, 2)
     draws = values.shape[1]
     first, last = values[:, : draws // 10], values[:, draws // 2 :]
     with np.errstate(all="ignore"):  # a fixed term has no score

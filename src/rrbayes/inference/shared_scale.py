@@ -7,8 +7,8 @@ import numpy as np
 
 from rrbayes.inference.compiled import compiled, exp32, f32, log32
 
-ROWS = 2048
-SMALLEST, LARGEST = 1e-4, 1e5
+ROWS = 3072
+SMALLEST, LARGEST = 1e-5, 1e9
 
 
 class SharedScale(NamedTuple):

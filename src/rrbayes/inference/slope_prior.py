@@ -7,10 +7,10 @@ may stand out, the others split a small total between them, and all grow togethe
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from numbers import Real
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from scipy import special
@@ -33,6 +33,8 @@ MAX_GROWTH = 40.0
 FAMILY_WIDTH = {"normal": 1.0, "laplace": 0.75, "student_t": 0.75, "cauchy": 0.4}
 """Heavier tails get a narrower centre."""
 SCALE_RANGE = (0.001, 1000.0)
+RESCALING = 2.5
+"""Of a narrower or a wider prior, to compare a fit with."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,16 @@ class SlopePrior:
         )
         scales = tuple((lone * CROWD_SCALE / LONE_SCALE / math.sqrt(crowd), lone) for crowd in crowds)
         return StatedPrior(self, to_standardized, scales, (1 - 1 / slopes, 1 / slopes), kinds)
+
+    def variants(self) -> dict[str, Self]:
+        """This prior, and then others to compare it with, by name."""
+        others = [family for family in FAMILIES if self.is_named and family != self.family]
+        return {
+            f"{self.family if self.is_named else 'given'} (this fit)": self,
+            **{family: replace(self, family=family) for family in others},
+            "narrower": replace(self, scale=self.scale / RESCALING),
+            "wider": replace(self, scale=self.scale * RESCALING),
+        }
 
     def quantiles(self, levels: np.ndarray) -> np.ndarray:
         """Of a SciPy distribution, as stretched."""

@@ -1,58 +1,51 @@
-"""Coordinates in which the ordinal posterior is close to elliptical, and its density in them.
+"""Coordinates in which the posterior of the slopes and cuts is close to elliptical.
 
-Strong slopes leave a long ridge along which slopes and cuts grow together. All the systems measure the
-cuts relative to that growth, and take the gaps between them in logs.
+Strong slopes leave a long ridge along which slopes and cuts grow together. All but the plainest system
+measure the cuts relative to that growth. All take the gaps between cuts in logs.
 """
 
-from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from rrbayes.ordinal import kernel, scales
-from rrbayes.ordinal.likelihood import NOISE_SD, Responses, latent_widening
-from rrbayes.ordinal.priors import Prior
+from rrbayes.ordinal.blocks import Blocks
+from rrbayes.ordinal.likelihood import Responses
 
 
 @dataclass(frozen=True)
-class Target(ABC):
+class Coordinates:
+    """The plainest: slopes and the first cut, in standard deviations of the latent error."""
+
     data: Responses
-    prior: Prior
-    unit: float = field(default=1.0, kw_only=True)
-    """What a step of 1 in each coordinate stands for."""
 
-    def __call__(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        slopes, cuts, log_density = self.parameters(points)
-        usual = scales.from_whitened(slopes, cuts, self.data.basis)
-        reported = scales.to_reported(usual, self.data.covariates, self.prior.anchors)
-        log_density += self.prior.log_density(reported, self.data)
-        log_density += self.prior.log_jacobian(slopes, cuts, self.data)
-        return log_density + kernel.log_likelihoods(self.data, slopes, cuts), reported
+    def parameters(self, points: np.ndarray) -> tuple[Blocks, np.ndarray]:
+        """The whitened parameters, and the log Jacobian of the map to them."""
+        slopes, coded, group_sd = self.data.split(points)
+        cuts = coded * self.data.link.noise_sd
+        for j in range(1, len(cuts)):
+            cuts[j] = cuts[j - 1] + np.exp(coded[j])
+        slopes, growth, log_jacobian = self._grown(slopes, len(cuts))
+        return Blocks(slopes, cuts * growth, group_sd), log_jacobian + coded[1:].sum(axis=0)
 
-    @abstractmethod
-    def parameters(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Whitened slopes, cuts, and the log Jacobian of the map to them."""
-
-    @abstractmethod
-    def coordinates(self, slopes: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+    def points(self, whitened: Blocks) -> np.ndarray:
         """The inverse of `parameters`."""
+        slopes, growth = self._shrunk(whitened.slopes)
+        cuts = whitened.cuts / growth
+        return np.concatenate([slopes, cuts[:1] / self.data.link.noise_sd, np.log(cuts[1:] - cuts[:-1])])
 
-    def _with_cuts(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The points in the link's units, with cuts in place of log gaps; and the log Jacobian of that."""
-        p = self.data.covariates
-        values = points * NOISE_SD[self.data.link]
-        for j in range(p + 1, len(points)):
-            values[j] = values[j - 1] + np.exp(points[j])
-        return values, points[p + 1 :].sum(axis=0)
+    def _grown(self, points: np.ndarray, cuts: int) -> tuple[np.ndarray, Any, Any]:
+        """The slopes; the factor by which they stretch so many cuts; and the log Jacobian of both."""
+        return points * self.data.link.noise_sd, 1.0, 0.0
 
-    def _with_gaps(self, slopes: np.ndarray, cuts: np.ndarray) -> np.ndarray:
-        noise = NOISE_SD[self.data.link]
-        return np.concatenate([slopes / noise, cuts[:1] / noise, cuts[1:] - cuts[:-1]])
+    def _shrunk(self, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray | float]:
+        """The slopes' coordinates, and that factor."""
+        return slopes / self.data.link.noise_sd, 1.0
 
 
 @dataclass(frozen=True)
-class Angular(Target):
+class Angular(Coordinates):
     """For the paper's priors, under which no latent error at all is plausible.
 
     One coordinate is the angle whose tangent is the slope along the leading direction, and the rest are
@@ -62,75 +55,56 @@ class Angular(Target):
     axes: np.ndarray
     """Orthogonal directions among the whitened slopes, the leading one first."""
 
-    def parameters(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        p, points = self.data.covariates, points * self.unit
-        values, log_jacobian = self._with_cuts(points)
-        if p:
-            tangent = np.tan(points[0])
-            secant = np.sqrt(1 + tangent**2)
-            values *= secant
-            values[0] = tangent * NOISE_SD[self.data.link]
-            log_jacobian += (len(points) + 1) * np.log(secant)
-            log_jacobian[np.abs(points[0]) >= np.pi / 2] = -np.inf
-        return self.axes @ values[:p], values[p:], log_jacobian
+    def _grown(self, points: np.ndarray, cuts: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        tangent = np.tan(points[0])
+        secant = np.sqrt(1 + tangent**2)
+        slopes = points * secant
+        slopes[0] = tangent
+        log_jacobian = (len(points) + cuts + 1) * np.log(secant)
+        log_jacobian[np.abs(points[0]) >= np.pi / 2] = -np.inf
+        return self.data.link.noise_sd * self.axes @ slopes, secant, log_jacobian
 
-    def coordinates(self, slopes: np.ndarray, cuts: np.ndarray) -> np.ndarray:
-        p, points = self.data.covariates, self._with_gaps(self.axes.T @ slopes, cuts)
-        if p:
-            angle = np.arctan(points[0])
-            points *= np.cos(angle)
-            points[0] = angle
-        points[p + 1 :] = np.log(points[p + 1 :])
-        return points / self.unit
+    def _shrunk(self, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        turned = self.axes.T @ slopes / self.data.link.noise_sd
+        secant = np.sqrt(1 + turned[0] ** 2)
+        return np.concatenate([np.arctan(turned[:1]), turned[1:] / secant]), secant
 
 
 @dataclass(frozen=True)
-class Hyperbolic(Target):
+class Hyperbolic(Coordinates):
     """For weak data, whose slopes have no leading direction.
 
     Slopes of length sinh(r) lie at radius r, so a heavy tail becomes a light one. They widen the latent
     distribution by cosh(r), and cuts relative to that are the categories' shares.
     """
 
-    def parameters(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        p, points = self.data.covariates, points * self.unit
-        values, log_jacobian = self._with_cuts(points)
-        radius = np.sqrt(np.einsum("ij,ij->j", points[:p], points[:p]) + 1e-30)
+    def _grown(self, points: np.ndarray, cuts: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        radius = np.sqrt(np.einsum("ij,ij->j", points, points) + 1e-30)
         stretch, widening = np.sinh(radius) / radius, np.cosh(radius)
-        log_jacobian += (p - 1) * np.log(stretch) + (len(points) - p + 1) * np.log(widening)
-        return values[:p] * stretch, values[p:] * widening, log_jacobian
+        log_jacobian = (len(points) - 1) * np.log(stretch) + (cuts + 1) * np.log(widening)
+        return points * (stretch * self.data.link.noise_sd), widening, log_jacobian
 
-    def coordinates(self, slopes: np.ndarray, cuts: np.ndarray) -> np.ndarray:
-        p, points = self.data.covariates, self._with_gaps(slopes, cuts)
-        length = np.sqrt(np.einsum("ij,ij->j", points[:p], points[:p]) + 1e-30)
-        points[:p] *= np.arcsinh(length) / length
-        points[p:] /= np.sqrt(1 + length**2)
-        points[p + 1 :] = np.log(points[p + 1 :])
-        return points / self.unit
+    def _shrunk(self, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        points = slopes / self.data.link.noise_sd
+        length = np.sqrt(np.einsum("ij,ij->j", points, points) + 1e-30)
+        return points * (np.arcsinh(length) / length), np.sqrt(1 + length**2)
 
 
 @dataclass(frozen=True)
-class Sparse(Target):
+class Sparse(Coordinates):
     """For many weak slopes, any of which may stand out: each has a heavy tail of its own to make light."""
 
     to_sinh: np.ndarray
     """From whitened slopes to the sinh of their coordinates."""
 
-    def parameters(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        p, points = self.data.covariates, points * self.unit
-        values, log_jacobian = self._with_cuts(points)
-        sinh = np.sinh(points[:p])
+    def _grown(self, points: np.ndarray, cuts: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        sinh = np.sinh(points)
         slopes = self._from_sinh @ sinh
-        widening = latent_widening(slopes, self.data.link)
-        log_jacobian += np.log1p(sinh**2).sum(axis=0) / 2 + (len(points) - p) * np.log(widening)
-        return slopes, values[p:] * widening, log_jacobian
+        widening = self.data.link.widening(slopes)
+        return slopes, widening, np.log1p(sinh**2).sum(axis=0) / 2 + cuts * np.log(widening)
 
-    def coordinates(self, slopes: np.ndarray, cuts: np.ndarray) -> np.ndarray:
-        p = self.data.covariates
-        points = self._with_gaps(slopes, cuts / latent_widening(slopes, self.data.link))
-        points[:p] = np.arcsinh(self.to_sinh @ slopes)
-        points[p + 1 :] = np.log(points[p + 1 :])
-        return points / self.unit
+    def _shrunk(self, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return np.arcsinh(self.to_sinh @ slopes), self.data.link.widening(slopes)
 
     @cached_property
     def _from_sinh(self) -> np.ndarray:

@@ -3,12 +3,13 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+MAX_CATEGORIES = 50
 ROUNDING = 0.002
 """Probabilities that were typed rounded may miss a sum of 1 by this much."""
 
@@ -20,8 +21,6 @@ class Device:
     Any probability may be a column with one value per row of the data, for a device that differs by row.
     Categories run from the lowest to the highest, so "no" comes before "yes".
     """
-
-    MAX_CATEGORIES: ClassVar[int] = 50
 
     name: str
     matrices: np.ndarray
@@ -111,10 +110,8 @@ class Device:
         """The number of yeses to `items` yes-or-no questions, each randomized alone by `device`."""
         if not isinstance(device, Device) or device.sized(2).categories != 2:
             raise ValueError(f"device is {device!r}, but must be that of one yes-or-no question.")
-        if not isinstance(items, Integral) or not 2 <= int(items) < cls.MAX_CATEGORIES:
-            raise ValueError(
-                f"items must be a whole number from 2 to {cls.MAX_CATEGORIES - 1}, not {items!r}."
-            )
+        if not isinstance(items, Integral) or not 2 <= int(items) < MAX_CATEGORIES:
+            raise ValueError(f"items must be a whole number from 2 to {MAX_CATEGORIES - 1}, not {items!r}.")
         single = device.sized(2).matrices
         sums = np.zeros((len(single), items + 1, items + 1))
         sums[:, :, 0] = 1
@@ -286,10 +283,8 @@ def _probabilities(name: str, value: Any, dimensions: tuple[int, int]) -> np.nda
 
 
 def _count(categories: Any) -> int:
-    if not isinstance(categories, Integral) or not 2 <= int(categories) <= Device.MAX_CATEGORIES:
-        raise ValueError(
-            f"categories must be a whole number from 2 to {Device.MAX_CATEGORIES}, not {categories!r}."
-        )
+    if not isinstance(categories, Integral) or not 2 <= int(categories) <= MAX_CATEGORIES:
+        raise ValueError(f"categories must be a whole number from 2 to {MAX_CATEGORIES}, not {categories!r}.")
     return int(categories)
 
 

@@ -11,6 +11,7 @@ from scipy import special
 
 from rrbayes.inference.compiled import compiled, exp32, f32, inlined, log32
 from rrbayes.inference.progress import track
+from rrbayes.ordinal.blocks import Blocks
 from rrbayes.ordinal.likelihood import Responses
 
 LANES = 256
@@ -26,11 +27,12 @@ _ROOT = np.polynomial.Chebyshev.interpolate(lambda z: special.ndtr(-z) ** (1 / 3
 _COEFFICIENTS = tuple(f32(c) for c in _ROOT.convert(kind=np.polynomial.Polynomial).coef[::-1])
 
 
-def log_likelihoods(data: Responses, slopes: np.ndarray, cuts: np.ndarray) -> np.ndarray:
-    """One log likelihood per column of `slopes` (for the whitened covariates) and `cuts`."""
-    draws = cuts.shape[1]
-    parameters = np.zeros((data.covariates + len(cuts), -(-draws // LANES) * LANES), dtype=f32)
-    parameters[: data.covariates, :draws], parameters[data.covariates :, :draws] = slopes, cuts
+def log_likelihoods(data: Responses, whitened: Blocks) -> np.ndarray:
+    """One log likelihood per column, without groups."""
+    draws = whitened.cuts.shape[1]
+    parameters = np.zeros((data.layout.size, -(-draws // LANES) * LANES), dtype=f32)
+    padded = data.split(parameters)
+    padded.slopes[:, :draws], padded.cuts[:, :draws] = whitened.slopes, whitened.cuts
     # With a floor under each probability, many can be multiplied before one logarithm is taken.
     multiply = data.floor > TRUSTED and bool((data.weights == 1).all())
     rows_per_log = int(np.clip(-80 / np.log(data.floor), 1, 64)) if multiply else 1
@@ -38,11 +40,11 @@ def log_likelihoods(data: Responses, slopes: np.ndarray, cuts: np.ndarray) -> np
     for first in track(range(0, len(data.x), ROWS_PER_CALL), "Weighing draws"):
         rows = slice(first, first + ROWS_PER_CALL)
         x, chances, weights = data.whitened[rows], data.chances[rows], data.weights[rows]
-        _accumulate(x, chances, weights, parameters, data.link == "logit", rows_per_log, total, smallest)
+        _accumulate(x, chances, weights, parameters, data.link.is_logit, rows_per_log, total, smallest)
     if not multiply:
         doubtful = (smallest[:draws] < TRUSTED) | (data.weights @ data.weights > HEAVY_WEIGHTS**2)
         for draw in np.flatnonzero(doubtful):
-            total[draw] = data.log_likelihood(slopes[:, draw], cuts[:, draw])[0]
+            total[draw] = data.log_likelihood(whitened.columns(draw))[0]
     return total[:draws]
 
 
@@ -112,26 +114,22 @@ def _accumulate(
 
 @compiled
 def probability_sums(eta: np.ndarray, cuts: np.ndarray, weights: np.ndarray, logit: bool) -> np.ndarray:
-    """Weighted sums over the rows of `eta` of each category's probability, and then of its square."""
+    """Weighted sums over the rows of `eta` of each category's probability."""
     draws = eta.shape[1]
-    sums = np.zeros((2, len(cuts) + 1, draws), f32)
-    above = np.empty(draws, f32)
+    sums, above = np.zeros((len(cuts) + 1, draws), f32), np.empty(draws, f32)
     for row in range(len(eta)):
-        scores, weight = eta[row], weights[row]
+        scores, weight, highest = eta[row], weights[row], sums[-1]
         above[:] = 1
         for j in range(len(cuts)):
-            cut, firsts, seconds = cuts[j], sums[0, j], sums[1, j]
+            cut, category = cuts[j], sums[j]
             for n in range(draws):
                 z = cut[n] - scores[n]
                 tail = _logistic_tail(abs(z)) if logit else _normal_tail(abs(z))
                 beyond = tail if z > 0 else f32(1) - tail
-                value, above[n] = above[n] - beyond, beyond
-                firsts[n] += weight * value
-                seconds[n] += weight * value * value
-        firsts, seconds = sums[0, -1], sums[1, -1]
+                category[n] += weight * (above[n] - beyond)
+                above[n] = beyond
         for n in range(draws):
-            firsts[n] += weight * above[n]
-            seconds[n] += weight * above[n] * above[n]
+            highest[n] += weight * above[n]
     return sums
 
 

@@ -7,22 +7,19 @@ cut at which the chance changes. That form never subtracts two numbers close to 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
-from scipy import special
 
-from rrbayes.inference.basis import Basis
+from rrbayes.inference.basis import Basis, moments
 from rrbayes.inference.compiled import compiled, inlined
+from rrbayes.inference.layout import Layout
 from rrbayes.inference.newton import Derivatives
+from rrbayes.ordinal.blocks import Blocks, layout_of
+from rrbayes.ordinal.link import PROBIT, Link
+from rrbayes.ordinal.quadrature import Groups
 
-type Link = Literal["probit", "logit"]
-
-NOISE_SD = {"probit": 1.0, "logit": math.pi / math.sqrt(3)}
-CDF = {"probit": special.ndtr, "logit": special.expit}
-QUANTILE = {"probit": special.ndtri, "logit": special.logit}
 FAR_TAIL = 25.0
 
 
@@ -34,7 +31,11 @@ class Responses:
     chances: np.ndarray
     """For each row, the probability of its answer under each true category."""
     weights: np.ndarray
-    link: Link = "probit"
+    link: Link = PROBIT
+    groups: np.ndarray | None = None
+    """Each row's group, numbered from 0. The rows of a group share a normal random intercept."""
+    through_origin: bool = False
+    """A binary model with no intercept: its cut is 0, and no parameter."""
 
     @property
     def categories(self) -> int:
@@ -45,7 +46,54 @@ class Responses:
         return self.x.shape[1]
 
     @cached_property
+    def layout(self) -> Layout:
+        cuts = self.categories - 1 - self.through_origin
+        return layout_of(self.covariates, cuts, int(self.groups is not None))
+
+    def split(self, values: np.ndarray) -> Blocks:
+        """Views of one vector of parameters, or of a column for each."""
+        layout = self.layout
+        return Blocks(values[layout["slopes"]], values[layout["cuts"]], values[layout["group_sd"]])
+
+    def every_cut(self, parameters: Blocks) -> np.ndarray:
+        return np.zeros_like(parameters.slopes[:1]) if self.through_origin else parameters.cuts
+
+    def unwhitened(self, whitened: Blocks) -> Blocks:
+        """The parameters on the usual scale."""
+        slopes = self.basis.to_slopes @ whitened.slopes
+        return Blocks(slopes, whitened.cuts + self.basis.centre @ slopes, whitened.group_sd)
+
+    @cached_property
+    def to_usual(self) -> Blocks:
+        """`unwhitened`, as a matrix for each block."""
+        return self.unwhitened(self.split(np.eye(self.layout.size)))
+
+    @cached_property
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        return moments(self.x, self.weights)
+
+    @cached_property
+    def packed(self) -> Groups:
+        assert self.groups is not None
+        x = np.column_stack([self.whitened, -np.ones((len(self.x), self.layout.sizes["cuts"]))])
+        return Groups.of(x, self.weights * self.chances[:, 1], self.weights, self.groups)
+
+    @cached_property
+    def pooled(self) -> "Responses":
+        """The same answers, with the groups ignored."""
+        pooled = replace(self, groups=None)
+        vars(pooled).update(basis=self.basis, whitened=self.whitened)  # as they would be, but for the wait
+        return pooled
+
+    @cached_property
+    def is_direct(self) -> bool:
+        """Whether each answer names its category, which makes the log likelihood concave."""
+        return np.count_nonzero(self.chances) == len(self.chances)
+
+    @cached_property
     def basis(self) -> Basis:
+        if self.through_origin:  # with no intercept to absorb a shift, the centre must be 0
+            return Basis.of(np.vstack([self.x, -self.x]), np.tile(self.weights, 2))
         return Basis.of(self.x, self.weights)
 
     @cached_property
@@ -71,29 +119,14 @@ class Responses:
         """The index of the cut that splits the respondents most evenly."""
         return int(np.abs(self.rough_shares.cumsum()[:-1] - 0.5).argmin())
 
-    def log_likelihood(self, slopes: np.ndarray, cuts: np.ndarray, derivatives: bool = False) -> Derivatives:
-        """For slopes of the whitened covariates. Derivatives are by the slopes, then the cuts."""
-        slopes, cuts = np.ascontiguousarray(slopes), np.ascontiguousarray(cuts)
-        logit = self.link == "logit"
-        return _log_likelihood(self.whitened, self.chances, self.weights, slopes, cuts, logit, derivatives)
-
-
-def category_probabilities(eta: np.ndarray, cuts: np.ndarray, link: Link = "probit") -> np.ndarray:
-    """True-category probabilities along a new last axis. `cuts` runs along its own last axis."""
-    return np.diff(CDF[link](cuts - eta[..., None]), prepend=0, append=1)
-
-
-def latent_widening(slopes: np.ndarray, link: str) -> np.ndarray:
-    """For each column of whitened slopes: the latent variable's standard deviation over its error's."""
-    return np.sqrt(1 + (slopes**2).sum(axis=0) / NOISE_SD[link] ** 2)
-
-
-def density(z: np.ndarray, link: str) -> np.ndarray:
-    """Of the latent error."""
-    if link == "probit":
-        return np.exp(-0.5 * z * z) / np.sqrt(2 * np.pi)
-    odds = np.exp(-np.abs(z))
-    return odds / (1 + odds) ** 2
+    def log_likelihood(self, whitened: Blocks, derivatives: bool = False) -> Derivatives:
+        """Derivatives are in the order of `layout`."""
+        if self.groups is not None:
+            return self.packed.log_likelihood(whitened.stacked())
+        slopes, cuts = np.ascontiguousarray(whitened.slopes), np.ascontiguousarray(self.every_cut(whitened))
+        rows, free = (self.whitened, self.chances, self.weights), slice(self.layout.size)
+        value, gradient, hessian = _log_likelihood(*rows, slopes, cuts, self.link.is_logit, derivatives)
+        return value, gradient[free], hessian[free, free].copy() if self.through_origin else hessian
 
 
 @inlined

@@ -6,6 +6,7 @@ and on the way there small samples have local maxima, each shaped by a few answe
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +14,9 @@ from rrbayes.inference import newton
 from rrbayes.inference.estimates import Maximum
 from rrbayes.inference.profile import Region
 from rrbayes.inference.progress import track
-from rrbayes.ordinal import kernel, scales, search
-from rrbayes.ordinal.likelihood import NOISE_SD, Responses
+from rrbayes.ordinal import kernel, search
+from rrbayes.ordinal.likelihood import Responses
+from rrbayes.ordinal.scales import TIED, USUAL, Scale
 
 LENGTHS = np.array([1.5, 4, 8, 16, 32, 64, 128, 256])
 """Of the whitened slopes, in standard deviations of the latent error: where other maxima are sought."""
@@ -25,45 +27,54 @@ WORTH_CLIMBING = 2.0
 REFUTED = 10.0
 """A local maximum this far below the boundary's log likelihood is no estimate."""
 REACH = 1e4
+RUNAWAY_SD = 110.0
+"""In standard deviations of the latent error. A likelihood still rising here has no finite maximum."""
 
 
-def maximum(data: Responses, anchors: scales.Anchors | None = None) -> Maximum:
-    p = data.covariates
-    peak, flat, supremum = _search(data)
+class Summit(NamedTuple):
+    peak: newton.Peak
+    flat: np.ndarray
+    """Marks the peak's axes along which the likelihood levels off."""
+    interior: bool
 
-    def usual(points: np.ndarray) -> np.ndarray:
-        return scales.from_whitened(*search.unpack(points, data), data.basis)
 
-    point, jacobian = usual(peak.point[:, None]), newton.jacobian(usual, peak.point)
-    finite = ~newton.unbounded(jacobian, peak, flat) & peak.converged
-    tied = np.diff(point[p:, 0]) < 1e-7
-    if anchors is not None:
-        anchored = finite[p] and finite[-1] and not tied.all()
-        finite = np.r_[True, finite, True] & anchored
-        with np.errstate(all="ignore"):
-            jacobian = newton.jacobian(
-                lambda points: scales.to_reported(usual(points), p, anchors), peak.point
-            )
-            point = scales.to_reported(point, p, anchors)
-    diagnostics = {
-        "failed": not finite.all(),
-        "better_boundary": bool(finite.any() and supremum > peak.value + 1e-6),
-        "boundary_gain": supremum - peak.value,
-        "tied_cuts": bool(tied.any()),
-    }
-    root = jacobian @ newton.covariance_root(peak, flat)
-    size = len(peak.point)
-    found = Maximum(
-        point[:, 0], root, finite, peak.value, size, diagnostics, ends_in_sigma=anchors is not None
-    )
-    if not finite.all() or tied.any():
-        outward = np.hstack([peak.axes[:, flat], np.eye(size)[:, p + 1 :][:, tied]])
+def maximum(data: Responses, scale: Scale = USUAL, watched: slice = slice(None)) -> Maximum:
+    summits, supremum = _without_groups(data.pooled)
+    if data.groups is not None:
+        summits = _with_groups(data, _chosen(summits, supremum))
+        supremum = max(supremum, *(summit.peak.value for summit in summits))
+    peak, flat, _ = _chosen(summits, supremum)
+    size = data.layout.size
+
+    def usual_and_terms(points: np.ndarray) -> np.ndarray:
+        usual = data.unwhitened(search.unpack(points, data))
+        return np.concatenate([*usual, scale.terms(usual)])
+
+    def terms(points: np.ndarray) -> np.ndarray:
+        usual = data.unwhitened(search.unpack(points, data))
+        return scale.terms(usual._replace(group_sd=np.abs(usual.group_sd)))
+
+    with np.errstate(all="ignore"):  # an anchored scale may not exist
+        values, jacobian = newton.linearized(usual_and_terms, peak.point)
+        root, usual = jacobian @ newton.covariance_root(peak, flat), data.split(values[:size])
+        bounded = ~newton.unbounded(jacobian[:size], peak, flat) & peak.converged
+        finite = scale.finite(data.split(np.where(bounded, values[:size], np.nan)))
+    tied, at_zero = usual.cuts[1:] - usual.cuts[:-1] < TIED, usual.group_sd == 0
+    diagnostics: dict[str, float] = {"failed": not finite.all(), "tied_cuts": bool(tied.any())}
+    if data.groups is None or not data.is_direct:
+        gain = diagnostics["boundary_gain"] = supremum - peak.value
+        diagnostics["better_boundary"] = bool(finite.any() and gain > 1e-6)
+    if data.groups is not None:
+        diagnostics["zero_variance"] = bool((at_zero & data.split(bounded).group_sd).any())
+    own = Maximum(values[:size], root[:size], bounded, peak.value, diagnostics)
+    least = scale.layout(data.layout).filled(-np.inf, sigma=0, group_sd=0)
+    found = Maximum(values[size:], root[size:], finite, peak.value, diagnostics, watched, least, own)
+    if not finite.all() or tied.any() or at_zero.any():
+        edges = data.layout.filled(False, cuts=np.r_[False, tied], group_sd=at_zero)
+        outward = np.linalg.qr(np.hstack([peak.axes[:, flat], np.eye(size)[:, edges]])).Q
+        outward = outward if peak.converged else np.eye(size)
         found.region = Region(
-            search.objective(data),
-            peak.point,
-            np.linalg.qr(outward).Q if peak.converged else np.eye(size),
-            partial(search.penalized_peak, data),
-            lambda points: scales.to_reported(usual(points), p, anchors),
+            search.objective(data), peak.point, outward, partial(search.penalized_peak, data), terms
         )
     return found
 
@@ -82,75 +93,90 @@ def step_log_likelihood(data: Responses, direction: np.ndarray) -> float:
     return float(best[-1])
 
 
-def _is_concave(data: Responses) -> bool:
-    """True of direct questions, where each answer names its category."""
-    return np.count_nonzero(data.chances) == len(data.chances)
+def _chosen(summits: list[Summit], supremum: float) -> Summit:
+    """The best interior maximum, unless the boundary refutes it."""
+    credible = [each for each in summits if each.interior and each.peak.value > supremum - REFUTED]
+    runaway = [each for each in summits if not each.interior]
+    refuted = [each._replace(peak=each.peak._replace(converged=False)) for each in summits if not credible]
+    return max(credible or runaway or refuted, key=lambda each: each.peak.value)
 
 
-def _search(data: Responses) -> tuple[newton.Peak, np.ndarray, float]:
-    """The peak to report, its flat axes, and the highest log likelihood seen, the boundary's included."""
-    p, objective = data.covariates, search.objective(data)
-    interior: list[tuple[newton.Peak, np.ndarray]] = []
-    runaway: list[tuple[newton.Peak, np.ndarray]] = []
+def _climb(data: Responses, start: np.ndarray) -> Summit:
+    objective = search.objective(data)
+    reach = data.layout.filled(REACH, group_sd=RUNAWAY_SD * data.link.noise_sd)
+    peak = newton.maximize(objective, start, reach=reach)
+    if (np.abs(peak.point) > reach).any():  # so far out, rounding alone can pass for a peak
+        peak = peak._replace(converged=False)
+    flat = newton.flat_axes(objective, peak)
+    return Summit(peak, flat, peak.converged and not _is_step(data, peak, flat))
+
+
+def _without_groups(data: Responses) -> tuple[list[Summit], float]:
+    """Where the climbs ended, and the highest log likelihood seen, the boundary's included."""
 
     # On small data any delay is compilation, which is no reason for a progress bar.
     def shown[T](steps: Sequence[T], description: str) -> Iterable[T]:
         return track(steps, description) if len(data.x) > kernel.ROWS_PER_CALL else steps
 
-    def climb(start: np.ndarray) -> newton.Peak:
-        peak = newton.maximize(objective, start, reach=REACH)
-        if np.abs(peak.point).max() > REACH:  # so far out, rounding alone can pass for a peak
-            peak = peak._replace(converged=False)
-        flat = newton.flat_axes(objective, peak)
-        (interior if peak.converged and not _is_step(data, peak, flat) else runaway).append((peak, flat))
-        return peak
+    def step_beyond(summit: Summit, sign: int = 1) -> float:
+        return step_log_likelihood(data, sign * data.split(summit.peak.point).slopes)
 
-    if p == 0 or _is_concave(data):
-        supremum = climb(search.moment_start(data)).value
-    else:
-        peaks = [climb(search.moment_start(data, strength)) for strength in shown((1.0, 0.0), "Climbing")]
-        best = max(peaks, key=lambda peak: peak.value)
-        step = max(step_log_likelihood(data, sign * best.point[:p]) for sign in (1, -1))
-        supremum = max(best.value, step)
-        # Turning the slopes gains a little for each covariate. Past that, no step function is a rival.
-        if step > best.value - REFUTED - 3 * p:
-            for value, start in shown(_candidates(data), "Seeking other maxima"):
-                if value > max((peak.value for peak, _ in interior), default=-np.inf) - WORTH_CLIMBING:
-                    peak = climb(start)
-                    supremum = max(supremum, peak.value, step_log_likelihood(data, peak.point[:p]))
-    credible = [pair for pair in interior if pair[0].value > supremum - REFUTED]
-    if not credible and not runaway:
-        runaway = [(peak._replace(converged=False), flat) for peak, flat in interior]
-    return *max(credible or runaway, key=lambda pair: pair[0].value), supremum
+    strengths = (1.0,) if data.is_direct or not data.covariates else (1.0, 0.0)
+    summits = [_climb(data, search.moment_start(data, each)) for each in shown(strengths, "Climbing")]
+    best = max(summits, key=lambda each: each.peak.value)
+    if len(summits) == 1:
+        return summits, best.peak.value
+    step = max(step_beyond(best), step_beyond(best, -1))
+    supremum = max(best.peak.value, step)
+    # Turning the slopes gains a little for each covariate. Past that, no step function is a rival.
+    if step > best.peak.value - REFUTED - 3 * data.covariates:
+        for value, start in shown(_candidates(data), "Seeking other maxima"):
+            if value > max((s.peak.value for s in summits if s.interior), default=-np.inf) - WORTH_CLIMBING:
+                summits.append(_climb(data, start))
+                supremum = max(supremum, summits[-1].peak.value, step_beyond(summits[-1]))
+    return summits, supremum
+
+
+def _with_groups(data: Responses, pooled: Summit) -> list[Summit]:
+    """Climbs from the fit without groups, and that fit itself where a zero variance does as well."""
+    summit = _climb(data, search.with_group_sd(pooled.peak.point, search.FIRST_SD, data))
+    peak, place = summit.peak, data.layout["group_sd"]
+    if peak.value > pooled.peak.value + 1e-8 + 1e-14 * abs(peak.value):
+        signs = data.layout.filled(1.0, group_sd=np.copysign(1, peak.point[place]))
+        return [summit._replace(peak=peak._replace(point=signs * peak.point, axes=(signs * peak.axes.T).T))]
+    point, axes = np.append(pooled.peak.point, 0), np.eye(data.layout.size)
+    axes[: place.start, : place.start] = pooled.peak.axes
+    bend = abs(search.objective(data)(point)[2][place, place]) + 1e-14
+    peak = pooled.peak._replace(point=point, curvatures=np.append(pooled.peak.curvatures, bend), axes=axes)
+    # Parameters that predict every answer leave nothing to say about the groups.
+    return [Summit(peak, np.append(pooled.flat, pooled.flat.all()), pooled.interior)]
 
 
 def _is_step(data: Responses, peak: newton.Peak, flat: np.ndarray) -> bool:
     """Whether the slopes ran away, or a cut lies loose between two rows. An end cut may run away alone."""
     if not flat.any():
         return False
-    p = data.covariates
-    jacobian = newton.jacobian(lambda points: np.concatenate(search.unpack(points, data)), peak.point)
-    loose = newton.unbounded(jacobian, peak, flat)
-    slopes, cuts = search.unpack(peak.point, data)
+    jacobian = newton.jacobian(lambda points: search.unpack(points, data).stacked(), peak.point)
+    loose = data.split(newton.unbounded(jacobian, peak, flat))
+    slopes, cuts, _ = search.unpack(peak.point, data)
     eta = data.whitened @ slopes
-    return bool(loose[:p].any() or (loose[p:] & (cuts > eta.min()) & (cuts < eta.max())).any())
+    return bool(loose.slopes.any() or (loose.cuts & (cuts > eta.min()) & (cuts < eta.max())).any())
 
 
 def _candidates(data: Responses) -> list[tuple[float, np.ndarray]]:
     """For each of `LENGTHS`, the best log likelihood that a random search finds there, and its point."""
-    p, rng = data.covariates, np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     peak = search.penalized_peak(data)
     root = newton.covariance_root(peak)
-    lengths = NOISE_SD[data.link] * LENGTHS[:, None]
+    lengths = data.link.noise_sd * LENGTHS[:, None]
     centres = np.tile(peak.point[:, None], len(LENGTHS))
     for width in REFINEMENTS:
         moves = width * root @ rng.standard_normal((len(root), CANDIDATES))
         moves[:, 0] = 0
         points = centres[:, :, None] + moves[:, None]
-        # Slopes and cuts grow together, which sharpens the boundaries between categories but keeps them put.
-        growth = lengths / (np.linalg.norm(points[:p], axis=0) + 1e-9)
-        grown = np.concatenate([points[: p + 1] * growth, points[p + 1 :] * np.sqrt(growth)])
-        values = kernel.log_likelihoods(data, *search.unpack(grown.reshape(len(root), -1), data))
+        growth = lengths / (np.linalg.norm(data.split(points).slopes, axis=0) + 1e-9)
+        grown = search.stretched(points, growth, data)
+        values = kernel.log_likelihoods(data, search.unpack(grown.reshape(len(root), -1), data))
         values = np.nan_to_num(values, nan=-np.inf).reshape(len(LENGTHS), CANDIDATES)
         rungs, best = np.arange(len(LENGTHS)), values.argmax(axis=1)
         centres = points[:, rungs, best]

@@ -1,145 +1,112 @@
-"""The ordinal model in PyMC: the plainest statement of it, and the one that NUTS samples.
+"""The model in PyMC: the plainest statement of it, and the one that NUTS samples.
 
-A prior gives the slopes of the standardized covariates and the cuts, both in units of the latent
-error. The likelihood sums over the true category, which the device hides.
+The likelihood sums over the true category, which the device hides. Unlike the fast engine, NUTS samples
+each group's intercept. The centred form samples these directly, which suits groups that are large or far
+apart. The other form samples standard normals and scales them, which suits the rest.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
-from rrbayes.inference import nuts, pymc_slopes
-from rrbayes.inference.basis import moments
+from rrbayes.inference import nuts
 from rrbayes.inference.estimates import Posterior
-from rrbayes.ordinal import priors
-from rrbayes.ordinal.likelihood import NOISE_SD, Responses
+from rrbayes.ordinal import pymc_priors
+from rrbayes.ordinal.likelihood import Responses
+from rrbayes.ordinal.link import Link
 from rrbayes.ordinal.posterior import finite_moments
-from rrbayes.ordinal.priors import DefaultPrior, PaperPrior, Prior
-from rrbayes.ordinal.scales import Anchors
+from rrbayes.ordinal.pymc_priors import Tensor
+from rrbayes.ordinal.target import Prior
 
-type Tensor = Any
-
-CDF = {"probit": pm.math.invprobit, "logit": pm.math.invlogit}
-QUANTILE = {"probit": pm.math.probit, "logit": pm.math.logit}
-LATENT_ERROR = {"probit": pm.Normal, "logit": pm.Logistic}
 SMALL_FLOOR = 1e-6
 """Below this floor an answer's probability can be lost to rounding, so the model works in logs."""
 
 _compiled: dict[tuple[Any, ...], Any] = {}
 
 
-def build(data: Responses, prior: Prior) -> pm.Model:
-    """The model. Its `terms` are the reported parameters, in the order of `scales.term_names`."""
+def build(data: Responses, prior: Prior, centred: bool = False) -> pm.Model:
+    """The model. Its `parameters` are those of the usual scale, in the order of `data.layout`."""
     with pm.Model() as model:
         given = {name: pm.Data(name, value) for name, value in inputs(data, prior).items()}
-        if isinstance(prior, PaperPrior):
-            slopes, cuts = _paper_prior(prior, data)
-        else:
-            slopes, cuts = _default_prior(prior, data, given)
+        slopes, cuts, group_sd = pymc_priors.parameters(prior, data, given)
+        every_cut, scores = pt.zeros(1) if data.through_origin else cuts, given["x"] @ slopes
 
-        distances = cuts[:, None] - given["x"] @ slopes  # one row per cut, one column per respondent
-        log_chance = _log_chance if data.floor > SMALL_FLOOR else _log_chance_in_tails
-        pm.Potential("answers", given["weights"] @ log_chance(distances, given["chances"], data.link))
+        if data.groups is not None:
+            # A group's intercept is its score at its own mean covariates, from the middle cut.
+            middle, count = every_cut[len(data.chances.T) // 2 - 1], int(data.groups.max()) + 1
+            expected = given["group_means"] @ slopes - middle
+            if centred:
+                intercepts = pm.Normal("intercepts", expected, group_sd[0], shape=count)
+            else:
+                intercepts = expected + group_sd[0] * pm.Normal("standard_effects", 0, 1, shape=count)
+            scores += middle + intercepts[given["group"]]
+
+        distances = every_cut[:, None] - scores  # one row per cut, one column per respondent
+        pm.Potential("answers", given["weights"] @ _form(data)(distances, given["chances"], data.link))
 
         slopes = slopes / given["scale"]
-        pm.Deterministic("terms", _reported(slopes, cuts + given["centre"] @ slopes, prior.anchors))
+        pm.Deterministic("parameters", pt.concatenate([slopes, cuts + given["centre"] @ slopes, group_sd]))
     return model
 
 
 def inputs(data: Responses, prior: Prior) -> dict[str, np.ndarray]:
     """All that the model takes from a data set, so that another can be swapped in."""
-    if isinstance(prior, PaperPrior):
-        centre, covariance = moments(data.x, data.weights)
-        scale, extra = np.sqrt(covariance.diagonal()), {}
-    else:
-        centre, scale = data.basis.centre, data.basis.scale
-        root = np.linalg.inv(data.basis.to_slopes) / scale
-        extra = {
-            "correlation": root.T @ root,
-            "per_sd": scale[:, None] * np.linalg.inv(prior.stated(data).to_standardized),
-        }
-    return {
-        "x": (data.x - centre) / scale,
-        "chances": np.ascontiguousarray(data.chances.T),
-        "weights": data.weights.astype(float),
-        "centre": centre,
-        "scale": scale,
-        **extra,
-    }
+    given = pymc_priors.inputs(prior, data)
+    x, weights = (data.x - given["centre"]) / given["scale"], data.weights.astype(float)
+    if (group := data.groups) is not None:
+        means = np.zeros((group.max() + 1, data.covariates))
+        np.add.at(means, group, x * (weights / np.bincount(group, weights)[group])[:, None])
+        x, given = x - means[group], given | {"group": group.astype(np.int32), "group_means": means}
+    return given | {"x": x, "chances": np.ascontiguousarray(data.chances.T), "weights": weights}
 
 
 def sample(
     data: Responses,
-    prior: Prior,
+    prior: Any,
     rng: np.random.Generator,
     watched: slice = slice(None),
+    centred: bool = False,
     **run_options: Any,
 ) -> Posterior:
-    scales = None if isinstance(prior, PaperPrior) else prior.stated(data).identity
-    key = (prior, scales, data.link, data.covariates, data.categories, data.floor > SMALL_FLOOR)
+    scales = prior.stated(data).identity if hasattr(prior, "stated") else None
+    groups = None if data.groups is None else (data.groups.max(), centred)
+    key = (prior, scales, data.link, data.layout, _form(data), groups)
     if key not in _compiled:
-        _compiled[key] = nuts.compile_model(build(data, prior))
-    # The compiler drops inputs that a model without covariates has no use for.
+        _compiled[key] = nuts.compile_model(build(data, prior, centred))
+    # The compiler drops the inputs that a model has no use for.
     kept = {variable.name for variable in _compiled[key].shared_var_keys}
     swapped = {name: value for name, value in inputs(data, prior).items() if name in kept}
     trace = nuts.run(_compiled[key], rng, swapped, **run_options)
-    return nuts.posterior(trace, "terms", finite_moments(data, prior), watched)
+
+    def terms(parameters: np.ndarray) -> np.ndarray:
+        return prior.reporting.terms(data.split(parameters))
+
+    return nuts.posterior(trace, "parameters", terms, finite_moments(data, prior), watched)
 
 
-def _default_prior(prior: DefaultPrior, data: Responses, given: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
-    noise = NOISE_SD[data.link]
-    slopes = given["per_sd"] @ pymc_slopes.standardized(prior.stated(data))
-    shares = pm.Dirichlet("shares", np.ones(data.categories))
-    # The cuts divide the whole latent distribution, which the covariates widen, into those shares.
-    widening = pt.sqrt(1 + slopes @ given["correlation"] @ slopes / noise**2)
-    return slopes, widening * QUANTILE[data.link](shares.cumsum()[:-1])
+def _form(data: Responses) -> Any:
+    """The quickest way to an answer's log probability that is accurate for these data."""
+    if data.is_direct and data.categories == 2:
+        return _log_chance_of_yes_or_no
+    return _log_chance if data.floor > SMALL_FLOOR else _log_chance_in_tails
 
 
-def _paper_prior(prior: PaperPrior, data: Responses) -> tuple[Tensor, Tensor]:
-    categories, (low, high) = data.categories, prior.anchors
-    sd = prior.normal_sd(categories)
-
-    # One scale is shared by all the slopes, and so is the Student-t's weight of tail.
-    scale = sd if prior.family == "normal" else pm.Uniform("hyper", *prior.hyper_range, initval=1.0)
-    if prior.family == "laplace" and prior.laplace == "rate":
-        scale = 1 / scale
-    df = 1 + pm.Exponential("extra_df", 1 / priors.MEAN_EXTRA_DF) if prior.family == "student_t" else 1
-    slopes = pt.zeros(0)
-    if data.covariates:
-        slopes = pm.modelcontext(None).register_rv(
-            pymc_slopes.centred(prior.family, scale, df, shape=data.covariates), "slopes"
-        )
-
-    # Chains start with no effects and the answers spread between the anchors.
-    intercept = pm.Normal("intercept", prior.intercept_mean(categories), sd, initval=(low + high) / 2)
-    smallest, largest = prior.sigma_range(categories)
-    start = np.clip(high - low, 2 * smallest, largest / 2)
-    sigma = pm.Uniform("sigma", smallest, largest, initval=start)
-
-    inner = pt.zeros(0)
-    if categories > 3:
-        # Flat gaps keep the inner cuts in order between the anchors; the potential is their normal prior.
-        gaps = pm.Dirichlet("gaps", np.ones(categories - 2))
-        inner = low + (high - low) * gaps.cumsum()[:-1]
-        pm.Potential("inner_cuts", pm.logp(pm.Normal.dist(prior.inner_cut_means(categories), sd), inner))
-    cuts = pt.concatenate([[low], inner, [high]])
-    return slopes / sigma, (cuts - intercept) / sigma
-
-
-def _log_chance(distances: Tensor, chances: Tensor, link: str) -> Tensor:
+def _log_chance(distances: Tensor, chances: Tensor, link: Link) -> Tensor:
     """The log of: the sum over categories of P(truth) P(answer | truth), with its terms gathered by cut."""
-    at_or_below = CDF[link](distances)
+    at_or_below = pm.math.invlogit(distances) if link.is_logit else pm.math.invprobit(distances)
     return pt.log(chances[-1] + ((chances[:-1] - chances[1:]) * at_or_below).sum(axis=0))
 
 
-def _log_chance_in_tails(distances: Tensor, chances: Tensor, link: str) -> Tensor:
+def _log_chance_of_yes_or_no(distances: Tensor, chances: Tensor, link: Link) -> Tensor:
+    return _log_cdf((chances[0] - chances[1]) * distances[0], link)
+
+
+def _log_chance_in_tails(distances: Tensor, chances: Tensor, link: Link) -> Tensor:
     """The same sum in logs, for devices under which an answer can be all but impossible."""
-
-    def log_cdf(z: Tensor) -> Tensor:
-        return pm.logcdf(LATENT_ERROR[link].dist(0, 1), z)
-
+    log_cdf = partial(_log_cdf, link=link)
     # The error is symmetric, so each middle category is mirrored into the lower tail, where F is precise.
     lower = pt.minimum(distances[:-1], -distances[1:])
     upper = pt.minimum(distances[1:], -distances[:-1])
@@ -148,11 +115,5 @@ def _log_chance_in_tails(distances: Tensor, chances: Tensor, link: str) -> Tenso
     return pt.logsumexp(log_truths + pt.log(chances), axis=0)
 
 
-def _reported(slopes: Tensor, cuts: Tensor, anchors: Anchors | None) -> Tensor:
-    if anchors is None:
-        return pt.concatenate([slopes, cuts])
-    low, high = anchors
-    sigma = (high - low) / (cuts[-1] - cuts[0])
-    intercept = low - sigma * cuts[0]
-    inner = intercept + sigma * cuts[1:-1]
-    return pt.concatenate([[intercept], sigma * slopes, [low], inner, [high], [sigma]])
+def _log_cdf(z: Tensor, link: Link) -> Tensor:
+    return -pt.softplus(-z) if link.is_logit else pm.logcdf(pm.Normal.dist(0, 1), z)

@@ -13,8 +13,8 @@ from functools import cached_property
 import numpy as np
 
 from rrbayes.inference.thorough import Probe
-from rrbayes.ordinal.coordinates import Target
-from rrbayes.ordinal.likelihood import NOISE_SD
+from rrbayes.ordinal.blocks import Blocks
+from rrbayes.ordinal.target import Target
 
 STRETCHES = np.array([2, 4, 8, 16, 40, 1 / 3, 1 / 9, -1, -3, -10])
 EMPTYING = np.array([2.5, -2.5])
@@ -62,8 +62,8 @@ class Moves:
         return self._moved(points, stretch, (kind == 2) * sizes, (kind == 3) * 4 * sizes, cell)
 
     def roughness(self, points: np.ndarray) -> np.ndarray:
-        slopes = self.target.parameters(points)[0]
-        return np.linalg.norm(slopes, axis=0) / (STEP_LENGTH * NOISE_SD[self.target.data.link])
+        slopes = self.target.parameters(points)[0].slopes
+        return np.linalg.norm(slopes, axis=0) / (STEP_LENGTH * self.target.data.link.noise_sd)
 
     def roughened(self, points: np.ndarray) -> np.ndarray:
         size = points.shape[1]
@@ -79,15 +79,15 @@ class Moves:
         cell: np.ndarray,
     ) -> tuple[np.ndarray, np.ndarray]:
         """The points after a stretch that keeps the shares, a move of the cuts, and a shift of one cell."""
-        p, noise = self.target.data.covariates, NOISE_SD[self.target.data.link]
-        slopes, cuts, before = self.target.parameters(points)
-        squares = (slopes**2).sum(axis=0)
-        growth = np.sqrt((noise**2 + stretch**2 * squares) / (noise**2 + squares))
-        cuts = (cuts + emptying * np.sqrt(noise**2 + squares)) * growth
-        steps = self._cells[:, cell] * (noise * shift)
-        moved = self.target.coordinates(slopes * stretch + steps[:p], cuts + steps[p])
-        log_jacobian = p * np.log(np.abs(stretch)) + len(cuts) * np.log(growth)
-        return moved, log_jacobian + before - self.target.parameters(moved)[2]
+        link = self.target.data.link
+        (slopes, cuts, group_sd), before = self.target.parameters(points)
+        widening = link.widening(slopes, group_sd)
+        growth = link.widening(slopes * stretch, group_sd) / widening
+        steps = self._cells[:, cell] * (link.noise_sd * shift)
+        cuts = (cuts + emptying * link.noise_sd * widening) * growth + steps[-1]
+        moved = self.target.points(Blocks(slopes * stretch + steps[:-1], cuts, group_sd))
+        log_jacobian = len(slopes) * np.log(np.abs(stretch)) + len(cuts) * np.log(growth)
+        return moved, log_jacobian + before - self.target.parameters(moved)[1]
 
     @cached_property
     def _plan(self) -> np.ndarray:

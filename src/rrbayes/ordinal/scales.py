@@ -1,47 +1,69 @@
-"""The two scales on which the model is reported.
+"""The scales on which the model is reported. Each turns the usual parameters into named blocks of terms."""
 
-Parameters are columns. The usual scale has the slopes, then the cuts, with the latent error's scale
-fixed at 1. The anchored scale has an intercept, the slopes, the cuts and sigma, with the outer cuts
-fixed at the anchors.
-"""
+from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
-from rrbayes.inference.basis import Basis
+from rrbayes.inference.layout import Layout
+from rrbayes.ordinal.blocks import Blocks
 
 type Anchors = tuple[float, float]
 
-
-def from_whitened(slopes: np.ndarray, cuts: np.ndarray, basis: Basis) -> np.ndarray:
-    slopes = basis.to_slopes @ slopes
-    return np.concatenate([slopes, cuts + basis.centre @ slopes])
+TIED = 1e-7
+"""Cuts closer than this have an empty category between them."""
 
 
-def to_reported(usual: np.ndarray, covariates: int, anchors: Anchors | None) -> np.ndarray:
-    if anchors is None:
-        return usual
-    low, high = anchors
-    reported = np.empty((len(usual) + 2, usual.shape[1]))
-    reported[-1] = sigma = (high - low) / (usual[-1] - usual[covariates])
-    reported[0] = intercept = low - sigma * usual[covariates]
-    np.multiply(usual, sigma, out=reported[1:-1])
-    reported[covariates + 2 : -2] += intercept
-    reported[covariates + 1], reported[-2] = anchors
-    return reported
+@dataclass(frozen=True)
+class Scale:
+    """The usual scale: slopes, cuts and the groups' sd, as they are."""
+
+    def blocks(self, usual: Blocks) -> dict[str, np.ndarray]:
+        return usual._asdict()
+
+    def terms(self, usual: Blocks) -> np.ndarray:
+        return np.concatenate(list(self.blocks(usual).values()))
+
+    def finite(self, usual: Blocks) -> np.ndarray:
+        """Mark the terms that depend on no parameter that is NaN."""
+        return np.isfinite(self.terms(usual))
+
+    @cache  # noqa: B019 (scales and layouts are few and small)
+    def layout(self, usual: Layout) -> Layout:
+        example = Blocks(*(np.arange(size, dtype=float) for size in usual.sizes.values()))
+        return Layout(**{name: len(block) for name, block in self.blocks(example).items()})
+
+    def names(self, usual: Layout, covariates: list[str]) -> list[str]:
+        sizes = self.layout(usual).sizes
+        several = {"slopes": covariates, "cuts": [f"cut{j + 1}" for j in range(sizes.get("cuts", 0))]}
+        return [term for name, size in sizes.items() for term in several.get(name, [name] * size)]
 
 
-def to_usual(reported: np.ndarray, covariates: int, anchors: Anchors | None) -> np.ndarray:
-    if anchors is None:
-        return reported
-    usual = reported[1:-1].copy()
-    usual[covariates:] -= reported[0]
-    return usual / reported[-1]
+@dataclass(frozen=True)
+class Anchored(Scale):
+    """The outer cuts are fixed, which frees an intercept and the latent error's scale, sigma."""
+
+    low: float
+    high: float
+
+    def blocks(self, usual: Blocks) -> dict[str, np.ndarray]:
+        sigma = (self.high - self.low) / (usual.cuts[-1:] - usual.cuts[:1])
+        intercept = self.low - sigma * usual.cuts[:1]
+        cuts = usual.cuts * sigma + intercept
+        cuts[0], cuts[-1] = self.low, self.high
+        slopes, group_sd = usual.slopes * sigma, usual.group_sd * sigma
+        return {"Intercept": intercept, "slopes": slopes, "cuts": cuts, "sigma": sigma, "group_sd": group_sd}
+
+    def finite(self, usual: Blocks) -> np.ndarray:
+        return super().finite(usual) & (usual.cuts[-1] - usual.cuts[0] > TIED)
 
 
-def slopes_among_terms(covariates: int, anchors: Anchors | None) -> slice:
-    return slice(covariates) if anchors is None else slice(1, covariates + 1)
+@dataclass(frozen=True)
+class WithIntercept(Scale):
+    """As a mixed logit is written: minus the one cut is the intercept, and the groups' sd is sigma."""
+
+    def blocks(self, usual: Blocks) -> dict[str, np.ndarray]:
+        return {"Intercept": -usual.cuts, "slopes": usual.slopes, "sigma": usual.group_sd}
 
 
-def term_names(covariates: list[str], categories: int, anchors: Anchors | None) -> list[str]:
-    terms = [*covariates, *(f"cut{j}" for j in range(1, categories))]
-    return terms if anchors is None else ["Intercept", *terms, "sigma"]
+USUAL, WITH_INTERCEPT = Scale(), WithIntercept()

@@ -1,57 +1,65 @@
-"""Climbing the ordinal likelihood.
+"""Climbing the likelihood.
 
-A point holds the whitened slopes, the middle cut, and the square roots of the gaps between cuts. Roots
-keep the cuts in order, and make a category with no share an ordinary stationary point. Measured from
-the middle, an end cut can run off to infinity without dragging another coordinate with it.
+A point holds the whitened slopes, the middle cut, the square roots of the gaps between cuts, and the
+groups' sd with either sign. Roots keep the cuts in order. They make a category with no share an ordinary
+stationary point, as the free sign does a zero variance. Measured from the middle, an end cut can run off to
+infinity without dragging another coordinate with it.
 """
 
 import numpy as np
 
 from rrbayes.inference.compiled import compiled
 from rrbayes.inference.newton import Derivatives, Objective, Peak, maximize
-from rrbayes.ordinal.likelihood import NOISE_SD, QUANTILE, Responses
-from rrbayes.ordinal.priors import DefaultPrior
+from rrbayes.ordinal.blocks import Blocks
+from rrbayes.ordinal.likelihood import Responses
 
 PENALTY = 0.02
+FIRST_SD = 0.55
+"""Of the groups, in standard deviations of the latent error."""
 
 
-def unpack(points: np.ndarray, data: Responses) -> tuple[np.ndarray, np.ndarray]:
-    """The whitened slopes and the cuts, of one point or of each column."""
-    p = data.covariates
-    gaps = points[p:] ** 2
+def unpack(points: np.ndarray, data: Responses) -> Blocks:
+    """The whitened parameters, of one point or of each column."""
+    slopes, coded, group_sd = data.split(points)
+    if len(coded) < 2:
+        return Blocks(slopes, coded, group_sd)
+    gaps = coded**2
     gaps[0] = 0
     offsets = gaps.cumsum(axis=0)
-    return points[:p], offsets - offsets[data.middle_cut] + points[p]
+    return Blocks(slopes, offsets - offsets[data.middle_cut] + coded[0], group_sd)
 
 
-def objective(data: Responses, penalty: float = 0.0, cut_penalty: float | None = None) -> Objective:
-    """The log likelihood; with a `penalty`, less a ridge and plus a barrier that keep its peak finite."""
-    ridges = (penalty, penalty if cut_penalty is None else cut_penalty)
-    ridge, cut_ridge = (each / NOISE_SD[data.link] ** 2 for each in ridges)
+def objective(data: Responses, **precisions: float) -> Objective:
+    """The log likelihood. Ridges on any blocks, with a barrier, keep its peak off every boundary.
+
+    Their `precisions` are in units of the latent error's.
+    """
+    ridges = data.layout.filled(0.0, **precisions) / data.link.noise_sd**2
+    first_cut, barrier = data.layout["cuts"].start, bool(precisions)
 
     def evaluate(point: np.ndarray) -> Derivatives:
-        slopes, cuts = unpack(point, data)
-        derivatives = data.log_likelihood(slopes, cuts, derivatives=True)
-        return _by_roots(point, cuts, data.middle_cut, *derivatives, ridge, cut_ridge)
+        whitened = unpack(point, data)
+        derivatives = data.log_likelihood(whitened, derivatives=True)
+        return _by_roots(point, whitened.cuts, first_cut, data.middle_cut, *derivatives, ridges, barrier)
 
     return evaluate
 
 
 def penalized_peak(data: Responses) -> Peak:
     """A rough peak that is always finite, for a search or a sampler to start from."""
-    return maximize(objective(data, PENALTY), moment_start(data), tolerance=0.01)
+    penalized = objective(data, slopes=PENALTY, cuts=PENALTY, group_sd=1)
+    return maximize(penalized, moment_start(data), tolerance=0.01)
 
 
-def posterior_peak(data: Responses, prior: DefaultPrior) -> Peak:
-    """Roughly. A ridge on the cuts, as wide as the latent distribution, stands in for the shares' prior."""
+def stretched(points: np.ndarray, growth: np.ndarray | float, data: Responses) -> np.ndarray:
+    """Slopes and cuts grow together, which sharpens the boundaries between categories but keeps them put."""
+    slopes, coded, _ = data.split(points)
+    return np.concatenate([slopes * growth, coded[:1] * growth, coded[1:] * np.sqrt(growth)])
 
-    def likelihood(slopes: np.ndarray) -> Objective:
-        whitened = np.linalg.solve(data.basis.to_slopes, slopes) / NOISE_SD[data.link]
-        return objective(data, 0, float(1 / (1 + whitened @ whitened)))
 
-    start = moment_start(data)
-    to_slopes = data.basis.to_slopes @ np.eye(data.covariates, len(start))
-    return prior.stated(data).peak(likelihood, to_slopes, start, 0.02)[0]
+def with_group_sd(point: np.ndarray, sd: float, data: Responses) -> np.ndarray:
+    """A point without groups, given so many error sds between them, and stretched to keep its shares."""
+    return np.append(stretched(point, np.sqrt(1 + sd * sd), data), sd * data.link.noise_sd)
 
 
 def moment_start(data: Responses, strength: float = 1.0) -> np.ndarray:
@@ -66,32 +74,32 @@ def moment_start(data: Responses, strength: float = 1.0) -> np.ndarray:
     )
     correlations /= max(1.0, np.sqrt(correlations @ correlations))
     slopes = strength * correlations / np.sqrt(max(1 - correlations @ correlations, 0.15))
-    cuts = QUANTILE[data.link](below[:-1]) * np.sqrt(1 + slopes @ slopes)
-    return np.concatenate(
-        [slopes * NOISE_SD[data.link], cuts[[data.middle_cut]], np.sqrt(cuts[1:] - cuts[:-1])]
-    )
+    cuts = data.link.quantile(below[:-1]) * np.sqrt(1 + slopes @ slopes)
+    middle = [] if data.through_origin else cuts[[data.middle_cut]]
+    point = np.concatenate([slopes * data.link.noise_sd, middle, np.sqrt(cuts[1:] - cuts[:-1])])
+    return with_group_sd(point, FIRST_SD, data) if data.groups is not None else point
 
 
 @compiled
 def _by_roots(
     point: np.ndarray,
     cuts: np.ndarray,
+    p: int,
     middle: int,
     value: float,
     gradient: np.ndarray,
     hessian: np.ndarray,
-    slope_ridge: float,
-    cut_ridge: float,
+    ridges: np.ndarray,
+    barrier: bool,
 ) -> Derivatives:
-    size = len(point)
-    p = size - len(cuts)
+    size, end = len(point), p + len(cuts)
     for i in range(size):
-        natural, ridge = (point[i], slope_ridge) if i < p else (cuts[i - p], cut_ridge)
+        natural, ridge = cuts[i - p] if p <= i < end else point[i], ridges[i]
         value -= 0.5 * ridge * natural**2
         gradient[i] -= ridge * natural
         hessian[i, i] -= ridge
     # Each gap moves the later cuts up or, below the middle cut, the earlier ones down.
-    for i in range(size - 2, p - 1, -1):
+    for i in range(end - 2, p - 1, -1):
         gradient[i] += gradient[i + 1]
         for k in range(size):
             hessian[i, k] += hessian[i + 1, k]
@@ -103,14 +111,16 @@ def _by_roots(
             hessian[i, k] -= hessian[p, k]
         for k in range(size):
             hessian[k, i] -= hessian[k, p]
-    for i in range(p + 1, size):
+    for i in range(p + 1, end):
         for k in range(size):
             hessian[i, k] *= 2 * point[i]
             hessian[k, i] *= 2 * point[i]
         hessian[i, i] += 2 * gradient[i]
         gradient[i] *= 2 * point[i]
-        if cut_ridge > 0:
-            value += np.log(point[i] ** 2)
-            gradient[i] += 2 / point[i]
-            hessian[i, i] -= 2 / point[i] ** 2
+    if barrier:
+        for i in range(min(p + 1, end), size):
+            power = 2 if i < end else 1
+            value += power * np.log(abs(point[i]))
+            gradient[i] += power / point[i]
+            hessian[i, i] -= power / point[i] ** 2
     return value, gradient, hessian

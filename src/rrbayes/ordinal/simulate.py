@@ -19,11 +19,11 @@ def simulate(
     x: np.ndarray,
     intercept: float,
     slopes: np.ndarray,
-    thresholds: np.ndarray,
+    cuts: np.ndarray,
     noise: float,
     device: Device,
     rng: np.random.Generator,
 ) -> Respondents:
     latent = intercept + x @ slopes + noise * rng.standard_normal(len(x))
-    truths = np.searchsorted(thresholds, latent)
+    truths = np.searchsorted(cuts, latent)
     return Respondents(x, latent, truths, device.respond(truths, rng))

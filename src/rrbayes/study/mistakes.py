@@ -9,40 +9,36 @@ from rrbayes.inference import newton
 from rrbayes.inference.estimates import Maximum
 from rrbayes.ordinal import ml
 from rrbayes.ordinal.likelihood import Responses
-from rrbayes.ordinal.scales import Anchors
+from rrbayes.ordinal.scales import Anchored
 
 type Mistake = Literal["unit_sigma", "unit_sigma_and_anchors", "ignore_device"]
 
 
-def maximum(mistake: Mistake, data: Responses, answers: np.ndarray, anchors: Anchors) -> Maximum:
+def maximum(mistake: Mistake, data: Responses, answers: np.ndarray, scale: Anchored) -> Maximum:
     """A fit whose summary holds the slopes."""
-    p = data.covariates
     if mistake == "unit_sigma":
-        return replace(ml.maximum(data), watched=slice(p))
+        return ml.maximum(data, watched=data.layout["slopes"])
     if mistake == "ignore_device":
         direct = replace(data, chances=np.eye(data.categories)[answers])
-        return replace(ml.maximum(direct, anchors), watched=slice(1, p + 1))
-    return _with_unit_sigma_and_anchors(data, anchors)
+        return ml.maximum(direct, scale, scale.layout(data.layout)["slopes"])
+    return _with_unit_sigma_and_anchors(data, scale)
 
 
-def _with_unit_sigma_and_anchors(data: Responses, anchors: Anchors) -> Maximum:
+def _with_unit_sigma_and_anchors(data: Responses, scale: Anchored) -> Maximum:
     """One constraint too many: the last cut follows the first at the anchors' distance."""
-    p, size = data.covariates, data.covariates + data.categories - 1
-    expand = np.eye(size, size - 1)
-    expand[p:, p] = 1
-    offsets = np.r_[np.zeros(p), np.linspace(0, anchors[1] - anchors[0], size - p)]
+    layout, span = data.layout, scale.high - scale.low
+    expand = np.eye(layout.size, layout.size - 1)
+    expand[layout["cuts"], layout["cuts"].start] = 1
+    offsets = layout.filled(0.0, cuts=np.linspace(0, span, layout.sizes["cuts"]))
 
     def objective(point: np.ndarray) -> newton.Derivatives:
-        full = expand @ point + offsets
-        value, gradient, hessian = data.log_likelihood(full[:p], full[p:], derivatives=True)
+        value, gradient, hessian = data.log_likelihood(data.split(expand @ point + offsets), derivatives=True)
         return value, gradient @ expand, expand.T @ hessian @ expand
 
-    start = np.zeros(size - 1)
-    start[p] = -offsets[-1] / 2
+    start = np.zeros(layout.size - 1)
+    start[layout["cuts"].start] = -span / 2
     peak = newton.maximize(objective, start)
     failed = not peak.converged or bool(newton.flat_axes(objective, peak).any())
-    to_slopes = data.basis.to_slopes
-    root = to_slopes @ newton.covariance_root(peak)[:p]
-    return Maximum(
-        to_slopes @ peak.point[:p], root, np.full(p, not failed), peak.value, size - 1, {"failed": failed}
-    )
+    to_usual = data.to_usual.stacked()
+    point, root = to_usual @ (expand @ peak.point + offsets), to_usual @ expand @ newton.covariance_root(peak)
+    return Maximum(point, root, layout.filled(not failed), peak.value, {"failed": failed}, layout["slopes"])

@@ -1,15 +1,17 @@
 """The steps of a simulation study of the random-intercept logit: generate, fit, measure."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from rrbayes.mixed import ml, posterior
-from rrbayes.mixed.likelihood import Groups
-from rrbayes.mixed.priors import MixedPrior
-from rrbayes.mixed.simulate import Effects, Members, simulate
+from rrbayes.inference.estimates import Maximum
+from rrbayes.ordinal import methods
+from rrbayes.ordinal.group_sd import GroupSdPrior
+from rrbayes.ordinal.likelihood import Responses
+from rrbayes.ordinal.link import LOGIT
+from rrbayes.ordinal.priors import MixedPrior
 from rrbayes.study import cache, fingerprint, performance
 from rrbayes.study.parameters import Number, Parameters
 from rrbayes.study.run import MAX_ROWS, Named, Simulation, by_name
@@ -17,6 +19,13 @@ from rrbayes.study.run import MAX_ROWS, Named, Simulation, by_name
 TERMS = ("slope", "variance")
 MIN_ROWS = 30
 """With fewer, the covariate can be constant by chance."""
+
+
+class Members(NamedTuple):
+    group: np.ndarray
+    effect: np.ndarray
+    x: np.ndarray
+    y: np.ndarray
 
 
 class Scenario(Simulation):
@@ -27,7 +36,7 @@ class Scenario(Simulation):
     intercept: Number = 1
     slope: Number = 0.8
     sigma: Number = Field(1, ge=0, le=100)
-    effects: Effects = "normal"
+    effects: Literal["normal", "exponential", "uncentred_exponential"] = "normal"
 
     @model_validator(mode="after")
     def _within_limits(self) -> Self:
@@ -39,16 +48,22 @@ class Scenario(Simulation):
 
     def members(self, index: int) -> Members:
         rng = self.generator(index, "data")
-        return simulate(self.groups, self.size, self.intercept, self.slope, self.sigma, self.effects, rng)
+        if self.effects == "normal":
+            standard = rng.standard_normal(self.groups)
+        else:
+            standard = rng.standard_exponential(self.groups) - (self.effects == "exponential")
+        group = np.repeat(np.arange(self.groups), self.size)
+        effect, x = self.sigma * standard[group], rng.integers(2, size=len(group))
+        y = rng.random(len(group)) < LOGIT.cdf(self.intercept + self.slope * x + effect)
+        return Members(group, effect, x, y.astype(int))
 
     def dataset(self, index: int) -> pd.DataFrame:
         """One replicate. Estimators never see `effect`."""
         return pd.DataFrame(self.members(index)._asdict())
 
-    def grouped(self, index: int) -> Groups:
-        members = self.members(index)
-        ones = np.ones(len(members.y))
-        return Groups.of(np.column_stack([ones, members.x]), members.y.astype(float), ones, members.group)
+    def responses(self, index: int) -> Responses:
+        group, _, x, y = self.members(index)
+        return Responses(x[:, None].astype(float), np.eye(2)[y], np.ones(len(y)), LOGIT, group)
 
 
 class Priors(Parameters):
@@ -105,23 +120,18 @@ def _describe_one(scenario: Scenario, index: int) -> list[dict[str, Any]]:
 
 
 def _fit_one(scenario: Scenario, estimator: Estimator, index: int) -> list[dict[str, Any]]:
-    data, watched = scenario.grouped(index), slice(1, 3)
-    if estimator.method == "ml":
-        maximum = ml.maximum(data, watched)
-        maximum.finite &= maximum.finite.all()  # a separated data set is left out whole
-        columns, diagnostics = performance.columns(maximum), maximum.diagnostics
-    else:
-        sample: Any = posterior.sample_for_study
-        if estimator.method == "nuts":
-            from rrbayes.mixed.pymc_model import sample
-        prior = MixedPrior(paper=estimator.paper_priors, sigma=estimator.prior)
-        drawn = sample(data, prior, scenario.generator(index, "fit"), watched)
-        columns, diagnostics = performance.columns(drawn, "mean"), drawn.diagnostics
+    data, prior = scenario.responses(index), MixedPrior(estimator.paper_priors, GroupSdPrior(estimator.prior))
+    watched = slice(prior.reporting.layout(data.layout)["slopes"].start, None)
+    rng = scenario.generator(index, "fit")
+    estimates, _ = methods.estimate(data, prior, estimator.method, rng, watched=watched)
+    if isinstance(estimates, Maximum):
+        estimates.finite &= estimates.finite.all()  # a separated data set is left out whole
+    columns = performance.columns(estimates, "mean")
     # The paper squares its estimate of sigma, rather than averaging sigma squared.
     columns = {name: np.array([slope, sigma**2]) for name, (slope, sigma) in columns.items()}
     columns["sd"][1] = np.nan
     return performance.rows(
-        dict(zip(TERMS, (scenario.slope, scenario.sigma**2), strict=True)), columns, diagnostics
+        dict(zip(TERMS, (scenario.slope, scenario.sigma**2), strict=True)), columns, estimates.diagnostics
     )
 
 

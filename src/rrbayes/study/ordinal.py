@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from rrbayes.inference.estimates import Maximum, Posterior
 from rrbayes.inference.slope_prior import FAMILIES, Family
-from rrbayes.ordinal import ml, posterior
+from rrbayes.ordinal import methods
 from rrbayes.ordinal.device import Device
 from rrbayes.ordinal.likelihood import Responses
-from rrbayes.ordinal.priors import SCALE_RANGE, PaperPrior
+from rrbayes.ordinal.priors.paper import SCALE_RANGE, PaperPrior
 from rrbayes.ordinal.simulate import Respondents, simulate
 from rrbayes.study import cache, fingerprint, mistakes, performance
 from rrbayes.study.parameters import Number, Numbers, Parameters, listed
@@ -169,27 +170,22 @@ def _count_one(scenario: Scenario, index: int) -> list[dict[str, Any]]:
 
 
 def _fit_one(scenario: Scenario, estimator: Estimator, index: int) -> list[dict[str, Any]]:
-    data, slopes = scenario.responses(index), slice(1, len(scenario.slopes) + 1)
+    data = scenario.responses(index)
     anchors = scenario.anchors if estimator.anchors == "true" else (1.5, scenario.categories - 0.5)
-    if estimator.method == "ml":
-        if estimator.mistake:
-            maximum = mistakes.maximum(estimator.mistake, data, scenario.respondents(index).answers, anchors)
-        else:
-            maximum = ml.maximum(data, anchors)
-            maximum.watched = slopes
-        columns, diagnostics = performance.columns(maximum), maximum.diagnostics
+    prior = PaperPrior(estimator.prior, anchors, estimator.laplace, estimator.cauchy_bound)
+    rng, scale = scenario.generator(index, f"fit {estimator.prior}"), prior.reporting
+    estimates: Maximum | Posterior
+    if estimator.mistake:
+        estimates = mistakes.maximum(estimator.mistake, data, scenario.respondents(index).answers, scale)
     else:
-        sample: Any = posterior.sample_for_study
-        if estimator.method == "nuts":
-            from rrbayes.ordinal.pymc_model import sample
-        prior = PaperPrior(estimator.prior, anchors, estimator.laplace, estimator.cauchy_bound)
-        drawn = sample(data, prior, scenario.generator(index, f"fit {estimator.prior}"), slopes)
-        point = "trimmed_mean" if estimator.prior in WITHOUT_MEAN else "mean"
-        columns, diagnostics = performance.columns(drawn, point), drawn.diagnostics
+        slopes = scale.layout(data.layout)["slopes"]
+        estimates, _ = methods.estimate(data, prior, estimator.method, rng, watched=slopes)
+    columns = performance.columns(estimates, "trimmed_mean" if estimator.prior in WITHOUT_MEAN else "mean")
     if estimator.anchors == "rescaled":
         stretch = (scenario.anchors[1] - scenario.anchors[0]) / (anchors[1] - anchors[0])
         columns = {name: stretch * column for name, column in columns.items()}
-    return performance.rows(dict(zip(scenario.terms, scenario.slopes, strict=True)), columns, diagnostics)
+    truths = dict(zip(scenario.terms, scenario.slopes, strict=True))
+    return performance.rows(truths, columns, estimates.diagnostics)
 
 
 CODE = fingerprint.Code(__name__)  # last, to see all of the module

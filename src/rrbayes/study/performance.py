@@ -44,10 +44,10 @@ class Estimate(NamedTuple):
 
 
 def columns(estimates: Posterior | Maximum, point: str = "estimate") -> dict[str, np.ndarray]:
-    """What the study keeps of a fit. `point` names the summary that serves as the estimate."""
+    """What the study keeps of a fit. `point` names the posterior's summary that serves as the estimate."""
     summary = estimates.summary()
     kept = {name: summary[name] for name in ("sd", "lower", "upper")}
-    return {"estimate": summary[point], "median": summary["estimate"], **kept}
+    return {"estimate": summary.get(point, summary["estimate"]), "median": summary["estimate"], **kept}
 
 
 def rows(

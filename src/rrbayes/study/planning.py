@@ -16,7 +16,7 @@ from scipy import optimize, special
 
 from rrbayes.inference.weighted import WALD_MULTIPLE
 from rrbayes.ordinal.device import ROUNDING, Device
-from rrbayes.ordinal.likelihood import CDF, Link, category_probabilities, density
+from rrbayes.ordinal.link import LINKS, PROBIT
 from rrbayes.study import parameters
 from rrbayes.study.device_settings import DeviceSettings
 from rrbayes.survey.arguments import check_choice
@@ -36,7 +36,7 @@ class Plan:
     expected: np.ndarray
     effect: float
     covariate: str
-    link: Link
+    link: str
     target_power: float
     alpha: float
 
@@ -128,7 +128,7 @@ class Plan:
         x, weights = _population(self.covariate)
 
         def excess(cut: float, below: float) -> float:
-            return weights @ CDF[self.link](cut - self.effect * x) - below
+            return weights @ LINKS[self.link].cdf(cut - self.effect * x) - below
 
         return np.array(
             [optimize.brentq(excess, -200, 200, (below,)) for below in self.expected.cumsum()[:-1]]
@@ -138,9 +138,9 @@ class Plan:
     def _variance(self) -> float:
         """Of the estimated effect, times n."""
         x, weights = _population(self.covariate)
-        matrix, eta = self.device.matrix, self.effect * x
-        answers = category_probabilities(eta, self.cuts, self.link) @ matrix
-        by_cut = density(self.cuts - eta[:, None], self.link)[:, :, None] * -np.diff(matrix, axis=0)
+        link, matrix, eta = LINKS[self.link], self.device.matrix, self.effect * x
+        answers = link.probabilities(eta, self.cuts) @ matrix
+        by_cut = link.density(self.cuts - eta[:, None])[:, :, None] * -np.diff(matrix, axis=0)
         gradients = np.concatenate([-x[:, None, None] * by_cut.sum(axis=1, keepdims=True), by_cut], axis=1)
         information = np.einsum(
             "xia,xja,xa->ij", gradients, gradients, weights[:, None] / answers.clip(1e-15)
@@ -158,7 +158,7 @@ def plan_survey(
     effect: float,
     *,
     covariate: str = "normal",
-    link: Link = "probit",
+    link: str = "probit",
     power: float = 0.8,
     alpha: float = 0.05,
 ) -> Plan:
@@ -178,7 +178,7 @@ def plan_survey(
             f"device is {device!r}, but must be one Device for all, such as Device.forced(2/3, 3)."
         )
     check_choice("covariate", covariate, ("normal", "binary"))
-    check_choice("link", link, CDF)
+    check_choice("link", link, LINKS)
     goal = _Goal(expected=np.ravel(expected).tolist(), effect=effect, power=power, alpha=alpha)
     shares = np.array(goal.expected)
     if len(shares) < 2 or shares.min() < SMALLEST_SHARE or abs(shares.sum() - 1) > ROUNDING:
@@ -224,7 +224,7 @@ def _population(covariate: str) -> tuple[np.ndarray, np.ndarray]:
     if covariate == "binary":
         return np.array([0.0, 1.0]), np.array([0.5, 0.5])
     x = np.linspace(-7, 7, 701)
-    heights = density(x, "probit")
+    heights = PROBIT.density(x)
     return x, heights / heights.sum()
 
 

@@ -1,6 +1,5 @@
 """Fit an ordinal or binary regression to a randomized-response question."""
 
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,19 +9,18 @@ import pandas as pd
 from rrbayes.data.columns import cell, numbers
 from rrbayes.data.design import build_design, check_table, column_of
 from rrbayes.data.expression import Expression
-from rrbayes.data.outcome import code_answers
+from rrbayes.data.outcome import Question, code_answers
 from rrbayes.data.totals import refuse_totals
-from rrbayes.inference.estimates import Maximum, Posterior
-from rrbayes.inference.handover import check_draws
 from rrbayes.inference.slope_prior import SlopePrior
-from rrbayes.ordinal import engines, ml, scales
-from rrbayes.ordinal.device import Device
-from rrbayes.ordinal.likelihood import CDF, Link, Responses
-from rrbayes.ordinal.priors import DefaultPrior, PaperPrior, Prior
-from rrbayes.survey import notes
-from rrbayes.survey.arguments import check_choice, generator
+from rrbayes.ordinal.device import MAX_CATEGORIES, Device
+from rrbayes.ordinal.likelihood import Responses
+from rrbayes.ordinal.link import LINKS
+from rrbayes.ordinal.priors import DefaultPrior, PaperPrior
+from rrbayes.ordinal.scales import Anchors
+from rrbayes.ordinal.target import Prior
+from rrbayes.survey.answers import Answers
+from rrbayes.survey.arguments import Engine, check_choice, check_flag
 from rrbayes.survey.fit import OrdinalFit
-from rrbayes.survey.summary import METHODS
 
 MAX_RESPONDENTS = 1_000_000_000
 
@@ -35,9 +33,9 @@ def fit_ordinal(
     method: str = "bayes",
     prior: Any = "normal",
     prior_scale: float | None = None,
-    anchors: scales.Anchors | None = None,
+    anchors: Anchors | None = None,
     paper_priors: bool = False,
-    link: Link = "probit",
+    link: str = "probit",
     levels: Iterable[Any] | None = None,
     weights: str | None = None,
     draws: int | None = None,
@@ -68,10 +66,8 @@ def fit_ordinal(
             f"device is {device!r}, but must say how the answers were randomized, such as "
             "device=Device.forced(2/3, categories=4), or device=Device.direct() if they were not."
         )
-    check_choice("method", method, METHODS)
-    check_choice("link", link, CDF)
-    stated, rng = _prior(prior, prior_scale, anchors, paper_priors), generator(seed)
-    check_draws(draws)
+    check_choice("link", link, LINKS)
+    stated, engine = _prior(prior, prior_scale, anchors, paper_priors), Engine(method, draws, seed)
     check_table(data)
     device, frequencies = device.aligned(data.index), _frequencies(data, weights)
     usable, remarks = _usable(frequencies, device)
@@ -81,41 +77,19 @@ def fit_ordinal(
         raise ValueError(f"The cuts take the intercept's place, so remove '0 +' or '- 1' from {formula!r}.")
     remarks = design.notes + remarks
     _check_one_question(design.formula.outcome, device)
-    answers, order = code_answers(design.outcome, levels, device, remarks)
+    question = Question(device.categories, MAX_CATEGORIES, (device.items or 1) > 1, device.is_symmetric)
+    codes, order = code_answers(design.outcome, levels, question, remarks)
+    if anchors is not None and len(order) < 3:
+        raise ValueError(f"anchors {anchors} fix two cuts, but a binary outcome has one: leave anchors out.")
     device = device.sized(len(order)).take(design.kept)
-    terms = _terms(design.names, len(order), stated.anchors)
-    responses = Responses(design.x, device.chances(answers), frequencies[design.kept], link)
-    remarks += notes.on_data(responses, answers, device, order, design.names)
-
-    estimates: Maximum | Posterior
-    if method == "ml":
-        estimates = ml.maximum(responses, stated.anchors)
-        remarks += notes.on_maximum(estimates, terms)
-    else:
-        estimates, method, handover = engines.sample(responses, stated, method, draws, rng)
-        remarks += handover + notes.on_posterior(estimates, terms, stated, responses)
-    return OrdinalFit(
-        title=f"{'Binary' if len(order) == 2 else 'Ordinal'} {link} regression: {formula}",
-        method=method,
-        terms=terms,
-        estimates=estimates,
-        rows_used=len(answers),
-        rows_dropped=len(data) - len(answers),
-        notes=remarks,
-        levels=order,
-        device=device,
-        prior=stated,
-        design=design,
-        responses=responses,
-        answers=answers,
-        seed=int(rng.integers(2**63)),
-    )
+    responses = Responses(design.x, device.chances(codes), frequencies[design.kept], LINKS[link])
+    title = f"{'Binary' if len(order) == 2 else 'Ordinal'} {link} regression: {formula}"
+    return OrdinalFit.of(title, Answers(design, device, order, codes, responses), stated, engine, remarks)
 
 
 def _prior(family: Any, scale: Any, anchors: Any, paper_priors: bool) -> Prior:
     slopes = SlopePrior.arguments(family, scale)
-    if paper_priors not in (True, False):
-        raise ValueError(f"paper_priors is {paper_priors!r}, but must be True or False.")
+    check_flag("paper_priors", paper_priors)
     if paper_priors and "scale" in slopes:
         raise ValueError("paper_priors have scales of their own: name a family, and leave prior_scale out.")
     if anchors is None:
@@ -169,13 +143,3 @@ def _usable(frequencies: np.ndarray, device: Device) -> tuple[np.ndarray, list[s
         f"Rows with {why} were dropped ({rows.sum():,})." for why, rows in reasons.items() if rows.any()
     ]
     return ~np.any(list(reasons.values()), axis=0), remarks
-
-
-def _terms(names: list[str], categories: int, anchors: scales.Anchors | None) -> list[str]:
-    if anchors is not None and categories < 3:
-        raise ValueError(f"anchors {anchors} fix two cuts, but a binary outcome has one: leave anchors out.")
-    terms = scales.term_names(names, categories, anchors)
-    name, uses = Counter(terms).most_common(1)[0]
-    if uses > 1:
-        raise ValueError(f"The covariate {name!r} has the name of one of the model's own terms: rename it.")
-    return terms

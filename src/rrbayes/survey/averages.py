@@ -10,7 +10,6 @@ import pandas as pd
 
 from rrbayes.inference.progress import track
 from rrbayes.ordinal import kernel
-from rrbayes.ordinal.likelihood import density
 from rrbayes.survey.uncertainty import Uncertainty
 
 ROWS_FOR_EVERY_DRAW = 20_000
@@ -23,7 +22,7 @@ type Sum = Callable[[Uncertainty, np.ndarray, np.ndarray], np.ndarray]
 
 
 def probabilities(at: Uncertainty, x: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """The mean probability, then the mean of its square: each by true category and set of values."""
+    """The mean probability, by true category and set of values."""
     return _over_rows(_probabilities, at, x, shares, np.ones((len(x), 1)))
 
 
@@ -57,15 +56,14 @@ def _distinct(x: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 def _probabilities(at: Uncertainty, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    sums = np.zeros((2, len(at.cuts) + 1, at.cuts.shape[1]))
+    sums = np.zeros((len(at.cuts) + 1, at.cuts.shape[1]))
     if at.weights is None:
         for rows in at.chunks(len(x), "Averaging"):
-            values = at.probabilities(x[rows]).T
-            sums += np.stack([values, values**2]) @ weights[rows, 0]
+            sums += at.probabilities(x[rows]).T @ weights[rows, 0]
         return sums
     for rows, draws, eta, cuts in _tiles(at, x):
         sums[..., draws] += kernel.probability_sums(
-            eta, cuts, weights[rows, 0].astype(np.float32), at.data.link == "logit"
+            eta, cuts, weights[rows, 0].astype(np.float32), at.data.link.is_logit
         )
     return sums
 
@@ -74,12 +72,12 @@ def _densities(at: Uncertainty, x: np.ndarray, weights: np.ndarray) -> np.ndarra
     sums = np.zeros((len(at.cuts), weights.shape[1], at.cuts.shape[1]))
     if at.weights is None:
         for rows in at.chunks(len(x), "Averaging"):
-            sums += weights[rows].T @ density(at.cuts[:, None] - x[rows] @ at.slopes, at.data.link)
+            sums += weights[rows].T @ at.data.link.density(at.cuts[:, None] - x[rows] @ at.usual.slopes)
         return sums
     units = np.abs(weights).max(axis=0).clip(1e-300)  # which keep them within float32's range
     scaled = (weights / units).astype(np.float32)
     for rows, draws, eta, cuts in _tiles(at, x):
-        sums[..., draws] += scaled[rows].T @ kernel.densities(eta, cuts, at.data.link == "logit")
+        sums[..., draws] += scaled[rows].T @ kernel.densities(eta, cuts, at.data.link.is_logit)
     return sums * units[:, None]
 
 
@@ -89,8 +87,8 @@ def _tiles(at: Uncertainty, x: np.ndarray) -> Iterator[tuple[slice, slice, np.nd
     standard = ((x - basis.centre) / basis.scale).astype(np.float32)
     for first in track(range(0, at.cuts.shape[1], TILE[1]), "Averaging"):
         draws = slice(first, first + TILE[1])
-        slopes = (at.slopes[:, draws] * basis.scale[:, None]).astype(np.float32)
-        cuts = np.ascontiguousarray(at.cuts[:, draws] - basis.centre @ at.slopes[:, draws], np.float32)
+        slopes = (at.usual.slopes[:, draws] * basis.scale[:, None]).astype(np.float32)
+        cuts = np.ascontiguousarray(at.cuts[:, draws] - basis.centre @ at.usual.slopes[:, draws], np.float32)
         for start in range(0, len(x), TILE[0]):
             rows = slice(start, start + TILE[0])
             yield rows, draws, standard[rows] @ slopes, cuts

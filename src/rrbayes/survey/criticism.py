@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import special
 
 from rrbayes.data.design import MAX_ROWS
-from rrbayes.ordinal.device import Device
-from rrbayes.ordinal.likelihood import CDF, Responses
+from rrbayes.ordinal.likelihood import Responses
+from rrbayes.survey.answers import Answers
 from rrbayes.survey.uncertainty import Uncertainty
 
 MAX_GROUPS = 4
@@ -20,16 +20,15 @@ LOO_DRAWS = 1000
 HARMLESS_WEIGHT = 0.01
 
 
-def check(
-    uncertainty: Uncertainty, data: Responses, device: Device, answers: np.ndarray, levels: list[Any]
-) -> pd.DataFrame:
-    centre = uncertainty.centre()
-    groups = _groups(data.x @ centre.slopes[:, 0], data.weights)
+def check(uncertainty: Uncertainty, answers: Answers) -> pd.DataFrame:
+    data, device, centre = answers.responses, answers.device, uncertainty.centre()
+    groups = _groups(data.x @ centre.usual.slopes[:, 0], data.weights)
     sums = np.zeros((3, groups.max() + 1, data.categories))
     for rows in centre.chunks(len(data.x), "Checking"):
         fitted = (centre.probabilities(data.x[rows]) @ device.take(rows).matrix)[:, 0]
         members = np.eye(sums.shape[1])[:, groups[rows]] * data.weights[rows]
-        sums += members @ np.stack([np.eye(data.categories)[answers[rows]], fitted, fitted * (1 - fitted)])
+        given = np.eye(data.categories)[answers.codes[rows]]
+        sums += members @ np.stack([given, fitted, fitted * (1 - fitted)])
     names = ["all"] + [f"score {group + 1}" for group in range(sums.shape[1])] * (sums.shape[1] > 1)
     stacked = np.concatenate([sums.sum(axis=1, keepdims=True), sums], axis=1)[:, : len(names)]
     observed, expected, variance = stacked.reshape(3, -1)
@@ -39,7 +38,7 @@ def check(
             "expected": expected,
             "residual": (observed - expected) / np.sqrt(variance.clip(1e-6)),
         },
-        pd.MultiIndex.from_product([names, levels], names=["group", "answer"]),
+        pd.MultiIndex.from_product([names, answers.levels], names=["group", "answer"]),
     )
 
 
@@ -87,8 +86,8 @@ def loo(uncertainty: Uncertainty, data: Responses, outcome: pd.Series) -> Any:
 
 
 def _log_likelihoods(uncertainty: Uncertainty, data: Responses, rows: slice) -> np.ndarray:
-    z = uncertainty.cuts.T - (data.x[rows] @ uncertainty.slopes)[..., None]
-    tails = CDF[data.link](-np.abs(z))
+    z = uncertainty.cuts.T - (data.x[rows] @ uncertainty.usual.slopes)[..., None]
+    tails = data.link.cdf(-np.abs(z))
     # Whole steps and small tails are differenced apart, so that an unlikely answer does not round to zero.
     truths = np.diff(z > 0, prepend=False, append=True) + np.diff(
         np.where(z > 0, -tails, tails), prepend=0, append=0

@@ -123,7 +123,7 @@ def _rates(design: Design, name: str) -> Rates | None:
 
 
 def _mean(x: np.ndarray, shares: np.ndarray, at: Uncertainty) -> np.ndarray:
-    return averages.probabilities(at, x, shares / shares.sum())[0]
+    return averages.probabilities(at, x, shares / shares.sum())
 
 
 def _change(
@@ -136,7 +136,9 @@ def _change(
 def _derivatives(x: np.ndarray, shares: np.ndarray, rates: list[Rates], at: Uncertainty) -> np.ndarray:
     """By covariate, true category and set of values. All covariates share one pass over the rows."""
     terms = np.concatenate([each.terms for each in rates])
-    flows = averages.densities(at, x, shares, np.hstack([each.values for each in rates])) * at.slopes[terms]
+    flows = (
+        averages.densities(at, x, shares, np.hstack([each.values for each in rates])) * at.usual.slopes[terms]
+    )
     firsts = np.cumsum([0] + [len(each.terms) for each in rates[:-1]])
     upwards = np.add.reduceat(flows, firsts, axis=1)  # across each cut
     return -np.diff(upwards, axis=0, prepend=0, append=0).swapaxes(0, 1)

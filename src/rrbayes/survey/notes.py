@@ -1,28 +1,25 @@
 """What a reader must be told about a survey's answers, and about the fit to them."""
 
-from collections.abc import Sequence
 from itertools import compress
-from typing import Any
 
 import numpy as np
 
 from rrbayes.inference import checks, weighted
 from rrbayes.inference.estimates import Maximum, Posterior
-from rrbayes.ordinal import scales
-from rrbayes.ordinal.device import Device
+from rrbayes.ordinal import group_sd
 from rrbayes.ordinal.likelihood import Responses
-from rrbayes.ordinal.priors import Prior
+from rrbayes.ordinal.target import Prior
+from rrbayes.survey.answers import Answers
 
 PRIOR_DECIDES = 0.5
 BEYOND_CHANCE = 2.6
 """Standard deviations: about 1 in 200, as each category is looked at."""
 
 
-def on_data(
-    data: Responses, answers: np.ndarray, device: Device, levels: list[Any], names: list[str]
-) -> list[str]:
-    counts = np.bincount(answers, data.weights, len(levels))
-    choice = np.zeros(len(answers), int) if device.choice is None else device.choice
+def on_data(answers: Answers) -> list[str]:
+    data, device, levels, names = answers.responses, answers.device, answers.levels, answers.design.names
+    counts = np.bincount(answers.codes, data.weights, len(levels))
+    choice = np.zeros(len(data.x), int) if device.choice is None else device.choice
     uses, floors = np.bincount(choice, data.weights, len(device.matrices)), device.matrices.min(axis=1)
     notes = []
     for level, count, least, variance in zip(
@@ -41,6 +38,8 @@ def on_data(
             )
         elif count == 0:
             notes.append(f"Nobody answered {level!r}, so the data cannot place the cuts next to it.")
+    if np.count_nonzero(counts) == 1:
+        notes.append("The outcome is constant, so the data cannot say what changes it.")
     if data.basis.outlying.any():
         notes.append(
             f"There are far outliers in {', '.join(compress(names, data.basis.outlying))}. They were kept, "
@@ -57,7 +56,7 @@ def on_maximum(maximum: Maximum, terms: list[str]) -> list[str]:
             "the likelihood keeps rising, because of separation or a true category that seems empty. "
             "Intervals with no sd are profile-likelihood ones. Method 'bayes' gives finite estimates."
         )
-    if maximum.diagnostics["better_boundary"]:
+    if maximum.diagnostics.get("better_boundary"):
         notes.append(
             "This is a local maximum: the log-likelihood is higher by "
             f"{maximum.diagnostics['boundary_gain']:.3g} "
@@ -68,18 +67,17 @@ def on_maximum(maximum: Maximum, terms: list[str]) -> list[str]:
             "Two cuts are tied, as the true category between them is estimated to be empty. Intervals with "
             "no sd are profile-likelihood ones."
         )
+    if maximum.diagnostics.get("zero_variance"):
+        notes.append(
+            f"The estimate of {terms[-1]} is 0: the groups differ no more than chance would make them. Its "
+            "interval is a profile-likelihood one."
+        )
     return notes
 
 
 def on_posterior(posterior: Posterior, terms: list[str], prior: Prior, data: Responses) -> list[str]:
-    slopes = scales.slopes_among_terms(data.covariates, prior.anchors)
-    return sampling_notes(terms, slopes, posterior, prior.log_density(posterior.draws, data))
-
-
-def sampling_notes(
-    terms: Sequence[str], slopes: slice, posterior: Posterior, log_prior: np.ndarray
-) -> list[str]:
     """Which checks failed; which signs the seed could change; and where the prior decides the answer."""
+    usual, slopes = data.split(posterior.parameters), prior.reporting.layout(data.layout)["slopes"]
     notes = []
     if failed := [check for check in checks.of(posterior.diagnostics) if not check.passed]:
         # Another mode explains the other failures, and more draws would not mend it.
@@ -94,6 +92,12 @@ def sampling_notes(
             f"The interval of {', '.join(near)} ends within sampling error of zero, so another seed could "
             "put it on the other side. To place it more precisely, ask for more draws."
         )
-    if decided := list(compress(terms, posterior.prior_influence(log_prior) > PRIOR_DECIDES)):
+    if decided := list(
+        compress(terms, posterior.prior_influence(prior.log_density(usual, data)) > PRIOR_DECIDES)
+    ):
         notes.append(f"The prior, not the data, decides much of the answer for {', '.join(decided)}.")
+    # A bound has no slope, so its influence does not show above.
+    bound = group_sd.LARGEST * data.link.noise_sd
+    if (posterior.weights * (usual.group_sd > bound / 2)).sum() > 0.025:
+        notes.append(f"The prior's bound of {bound:.3g}, not the data, decides how large {terms[-1]} can be.")
     return notes

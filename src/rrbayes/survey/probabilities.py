@@ -33,17 +33,19 @@ def prevalence(uncertainty: Uncertainty, rng: np.random.Generator) -> np.ndarray
     """The respondents' covariates are a sample too, so the intervals allow for the variance of their mean."""
     data = uncertainty.data
     total, shares = data.weights.sum(), data.weights / data.weights.sum()
-    means, squares = averages.probabilities(uncertainty, data.x, shares).clip(0, 1)
-    variances = (squares - means**2).clip(0) / total
+    means = averages.probabilities(uncertainty, data.x, shares).clip(0, 1)
+    fitted = uncertainty.centre().probabilities(data.x)[:, 0]
+    typical = shares @ fitted
+    variances = (shares @ (fitted - typical) ** 2 / total)[:, None]
     if uncertainty.weights is not None:
         # A beta distribution with the mean and variance that the Bayesian bootstrap would give.
         inside = means.clip(1e-12, 1 - 1e-12)
-        size = np.minimum(inside * (1 - inside) / variances.clip(1e-300), 1e4 * total).clip(total)
+        size = ((typical * (1 - typical))[:, None] / variances.clip(1e-300)).clip(total, 1e4 * total)
         table = uncertainty.describe(lambda _: rng.beta(inside * size, (1 - inside) * size))
         table[:, 0] = means @ uncertainty.weights
         return table
     estimate, sd, lower, upper = uncertainty.describe(
-        lambda at: means if at is uncertainty else averages.probabilities(at, data.x, shares)[0],
+        lambda at: means if at is uncertainty else averages.probabilities(at, data.x, shares),
         probability=True,
     ).T
     reach = WALD_MULTIPLE * np.sqrt(variances[:, 0])

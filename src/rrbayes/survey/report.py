@@ -54,7 +54,7 @@ def report_html(fit: OrdinalFit, source: str) -> str:
     methods = {"prevalence": fit.prevalence, "effects": fit.marginal_effects, "check": fit.check}
     if fit.method != "ml":
         methods["sensitivity"] = fit.sensitivity
-    for kind, method in methods.items() if fit.can_predict else ():
+    for kind, method in methods.items():
         (heading, explanation), table = SECTIONS[kind], method()
         if not table.empty:
             sections.append(

@@ -11,9 +11,9 @@ import pandas as pd
 
 from rrbayes.inference import checks, weighted
 from rrbayes.inference.estimates import Maximum, Posterior
+from rrbayes.ordinal.methods import METHODS
 from rrbayes.survey.display import as_html, as_text
 
-METHODS = {"bayes": "importance sampling", "nuts": "NUTS", "ml": "maximum likelihood"}
 MAX_RESAMPLED = 4000
 
 
@@ -53,7 +53,7 @@ class Fit:
     def aic(self) -> float:
         """Akaike's information criterion. Only for method "ml"."""
         maximum = self._maximum("aic")
-        return 2 * (maximum.parameters - maximum.log_likelihood)
+        return 2 * (len(maximum.parameters.point) - maximum.log_likelihood)
 
     def to_arviz(self) -> Any:
         """The posterior as an ArviZ DataTree, with one variable per term that is not fixed.
@@ -69,7 +69,7 @@ class Fit:
             chosen = order[weighted.resample(posterior.weights[order], size)]
             draws = posterior.draws[:, None, chosen]
         else:
-            draws = posterior.draws.reshape(len(self.terms), posterior.trace.posterior.sizes["chain"], -1)
+            draws = posterior.by_chain
         # A DataTree reads a slash as a path, and keeps two names for its own dimensions.
         names = [term.replace("/", "÷") + "_" * (term in ("chain", "draw")) for term in self.terms]
         moving = np.ptp(posterior.draws, axis=1) > 0
@@ -77,6 +77,15 @@ class Fit:
         if posterior.trace is not None:
             tree["sample_stats"] = posterior.trace["sample_stats"].to_dataset()
         return tree
+
+    def geweke(self) -> pd.DataFrame:
+        """Geweke's z for each term and chain: the mean of the first 10% of draws against the last 50%."""
+        if not isinstance(self.estimates, Posterior) or self.estimates.trace is None:
+            raise ValueError(f"geweke() needs chains, but method is {self.method!r}. Fit with method='nuts'.")
+        from rrbayes.inference import nuts
+
+        scores = nuts.geweke(self.estimates.by_chain)
+        return pd.DataFrame(scores, pd.Index(self.terms, name="term")).rename_axis(columns="chain")
 
     def facts(self) -> dict[str, str]:
         """The lines above the table of estimates."""

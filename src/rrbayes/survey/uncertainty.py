@@ -12,8 +12,9 @@ from rrbayes.inference.estimates import Maximum, Posterior
 from rrbayes.inference.profile import Region
 from rrbayes.inference.progress import track
 from rrbayes.inference.weighted import WALD_MULTIPLE
-from rrbayes.ordinal import scales, search
-from rrbayes.ordinal.likelihood import Responses, category_probabilities
+from rrbayes.ordinal import search
+from rrbayes.ordinal.blocks import Blocks
+from rrbayes.ordinal.likelihood import Responses
 
 MAX_DRAWS = 70_000
 STEP = 1e-3
@@ -34,8 +35,7 @@ class Uncertainty:
     """
 
     data: Responses
-    slopes: np.ndarray
-    cuts: np.ndarray
+    usual: Blocks
     weights: np.ndarray | None = None
     """Of posterior draws."""
     region: Region | None = None
@@ -44,17 +44,16 @@ class Uncertainty:
     """The effective size of the draws that these were resampled from."""
 
     @classmethod
-    def of(
-        cls, estimates: Posterior | Maximum, data: Responses, anchors: scales.Anchors | None
-    ) -> "Uncertainty":
-        p = data.covariates
+    def of(cls, estimates: Posterior | Maximum, data: Responses) -> "Uncertainty":
         if isinstance(estimates, Posterior):
-            usual = scales.to_usual(estimates.draws, p, anchors)
-            every = cls(data, usual[:p], usual[p:], estimates.weights)
+            every = cls(data, data.split(estimates.parameters), estimates.weights)
             return every if len(estimates.weights) <= MAX_DRAWS else every.resampled(MAX_DRAWS)
-        steps = STEP * np.hstack([np.zeros((len(estimates.point), 1)), estimates.root, -estimates.root])
-        usual = scales.to_usual(estimates.point[:, None] + steps, p, anchors)
-        return cls(data, usual[:p], usual[p:], region=estimates.region)
+        point, root = estimates.parameters.point[:, None], STEP * estimates.parameters.root
+        return cls(data, data.split(np.hstack([point, point + root, point - root])), region=estimates.region)
+
+    @property
+    def cuts(self) -> np.ndarray:
+        return self.data.every_cut(self.usual)
 
     def resampled(self, size: int) -> "Uncertainty":
         """So many equally weighted draws. A maximum stays as it is."""
@@ -63,25 +62,22 @@ class Uncertainty:
         # Shuffled first, as a regular stride through quasi-random points would pick one corner of them.
         order = np.random.default_rng(0).permutation(len(self.weights))
         chosen = order[weighted.resample(self.weights[order], size)]
-        slopes, cuts, weights = self.slopes[:, chosen], self.cuts[:, chosen], np.full(size, 1 / size)
-        return Uncertainty(self.data, slopes, cuts, weights, source_size=self._effective_size)
+        weights = np.full(size, 1 / size)
+        return Uncertainty(self.data, self.usual.columns(chosen), weights, source_size=self._effective_size)
 
     def centre(self) -> "Uncertainty":
         """One typical set of values."""
-        few = self.resampled(1000)
-        slopes, cuts = (
-            values[:, :1] if self.weights is None else np.median(values, axis=1, keepdims=True)
-            for values in (few.slopes, few.cuts)
-        )
-        return Uncertainty(self.data, slopes, cuts)
+        few = self.resampled(1000).usual.stacked()
+        typical = few[:, :1] if self.weights is None else np.median(few, axis=1, keepdims=True)
+        return Uncertainty(self.data, self.data.split(typical))
 
     def probabilities(self, x: np.ndarray) -> np.ndarray:
         """Indexed by row, set of values and true category."""
-        return category_probabilities(x @ self.slopes, self.cuts.T, self.data.link)
+        return self.data.link.probabilities(x @ self.usual.slopes, self.cuts.T)
 
     def chunks(self, rows: int, description: str) -> Iterable[slice]:
         """Runs of rows that are short enough to hold `probabilities` for."""
-        size = max(1, CHUNK_CELLS // (self.cuts.shape[1] * (len(self.cuts) + 1) + len(self.slopes)))
+        size = max(1, CHUNK_CELLS // (self.cuts.shape[1] * (len(self.cuts) + 1) + len(self.usual.slopes)))
         return track([slice(first, first + size) for first in range(0, rows, size)], description)
 
     def describe(self, compute: Computation, probability: bool = False) -> np.ndarray:
@@ -122,8 +118,7 @@ class Uncertainty:
         return np.inf if self.weights is None else 1 / (self.weights @ self.weights + 1 / self.source_size)
 
     def _at(self, points: np.ndarray) -> "Uncertainty":
-        usual = scales.from_whitened(*search.unpack(points, self.data), self.data.basis)
-        return Uncertainty(self.data, usual[: self.data.covariates], usual[self.data.covariates :])
+        return Uncertainty(self.data, self.data.unwhitened(search.unpack(points, self.data)))
 
     def _one(self, compute: Computation, place: tuple[int, ...], points: np.ndarray) -> np.ndarray:
         return compute(self._at(points))[place]

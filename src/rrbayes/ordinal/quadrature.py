@@ -8,18 +8,14 @@ variance. Sigma's sign makes no difference, so zero variance is a stationary poi
 
 import math
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-from scipy import special
 
-from rrbayes.inference.basis import Basis
 from rrbayes.inference.compiled import compiled, inlined
 from rrbayes.inference.newton import Derivatives
 
-MAX_TRIALS = 10**9
-"""In one group. Beyond it, rounding spoils the standard errors."""
 EDGE_CURVATURE = 1.5
 """Added to a group's information when spacing nodes: even a group of all ones has an edge to resolve."""
 TRAPEZOID_STEP = 0.7
@@ -38,15 +34,11 @@ class Groups:
     """Group g has the rows from `starts[g]` up to `starts[g + 1]`."""
     copies: np.ndarray
     """How many of the original groups each stands for."""
-    constant: float
-    """The log binomial coefficients of the original rows."""
 
     @classmethod
     def of(cls, x: np.ndarray, successes: np.ndarray, trials: np.ndarray, groups: np.ndarray) -> "Groups":
         """From rows in any order. `x` includes the intercept's column, and `groups` are integer codes."""
         table = np.vstack([groups, np.transpose(x), successes, trials], dtype=float)
-        y, n = table[-2:, table[-1] > 1]
-        constant = float(-(np.log1p(n) + special.betaln(y + 1, n - y + 1)).sum())
         table = table.take(np.lexsort(table[-3::-1]), axis=1)
         firsts = _run_starts(table[:-2])
         rows = table.T[firsts, 1:]
@@ -58,11 +50,7 @@ class Groups:
         rows = np.concatenate([same[0] for same in alike.values()])
         starts = np.cumsum([0] + [len(same[0]) for same in alike.values()])
         copies = np.array([len(same) for same in alike.values()], dtype=float)
-        return cls(rows[:, :-2].copy(), rows[:, -2].copy(), rows[:, -1].copy(), starts, copies, constant)
-
-    @property
-    def coefficients(self) -> int:
-        return self.x.shape[1]
+        return cls(rows[:, :-2].copy(), rows[:, -2].copy(), rows[:, -1].copy(), starts, copies)
 
     @cached_property
     def totals(self) -> tuple[np.ndarray, np.ndarray]:
@@ -94,48 +82,11 @@ class Groups:
         """The standard error of a typical group's own log odds. A much smaller sigma looks like zero."""
         return math.sqrt(self.copies.sum() / (self.copies @ (self.information + 0.5)))
 
-    @cached_property
-    def slopes(self) -> np.ndarray:
-        """The columns of x that are not the intercept's."""
-        return np.flatnonzero((self.x != 1).any(axis=0))
-
-    @cached_property
-    def basis(self) -> Basis:
-        """Of the `slopes` columns."""
-        x, weights = self.x[:, self.slopes], self.trials * np.repeat(self.copies, np.diff(self.starts))
-        if len(self.slopes) == self.coefficients:  # with no intercept to absorb a shift, the centre must be 0
-            x, weights = np.vstack([x, -x]), np.tile(weights, 2)
-        return Basis.of(x, weights)
-
-    @cached_property
-    def from_whitened(self) -> np.ndarray:
-        """Turns coefficients of the `whitened` columns into those of x."""
-        return self._linear_map(self.basis.to_slopes, -self.basis.centre @ self.basis.to_slopes)
-
-    @cached_property
-    def to_standardized(self) -> np.ndarray:
-        """Turns coefficients into slopes per standard deviation, and the log odds at the mean covariates."""
-        return self._linear_map(np.diag(self.basis.scale), self.basis.centre)
-
-    @cached_property
-    def whitened(self) -> np.ndarray:
-        return self.x @ self.from_whitened
-
-    def log_likelihood(self, point: np.ndarray, nodes: int | None = None) -> Derivatives:
-        """At whitened coefficients followed by sigma, less `constant`.
-
-        An even number of `nodes` asks for adaptive Gauss-Hermite quadrature. None asks for a trapezoid
-        rule, which adds nodes as sigma grows and so stays right where a group's integrand is one-sided.
-        """
-        rows = (self.whitened, self.successes, self.trials)
-        groups = (self.starts, self.copies, self.information)
-        return _log_likelihood(*rows, *groups, np.ascontiguousarray(point), *_hermite(nodes))
-
-    def _linear_map(self, among_slopes: np.ndarray, into_intercept: np.ndarray) -> np.ndarray:
-        matrix = np.eye(self.coefficients)
-        matrix[:, self.slopes] = into_intercept
-        matrix[self.slopes[:, None], self.slopes] = among_slopes
-        return matrix
+    def log_likelihood(self, point: np.ndarray) -> Derivatives:
+        """At the coefficients followed by sigma, by a trapezoid rule that adds nodes as sigma grows."""
+        return _log_likelihood(
+            self.x, self.successes, self.trials, self.starts, self.copies, self.information, point
+        )
 
 
 def _run_starts(keys: np.ndarray) -> np.ndarray:
@@ -143,15 +94,6 @@ def _run_starts(keys: np.ndarray) -> np.ndarray:
     new = np.ones(keys.shape[1], dtype=bool)
     new[1:] = (keys[:, 1:] != keys[:, :-1]).any(axis=0)
     return np.flatnonzero(new)
-
-
-@cache
-def _hermite(nodes: int | None) -> tuple[np.ndarray, np.ndarray]:
-    """The positive nodes, and weights for an integrand that includes its own normal density."""
-    if nodes is None:
-        return np.empty(0), np.empty(0)
-    z, weights = np.polynomial.hermite_e.hermegauss(nodes)
-    return z[nodes // 2 :], (weights * np.exp(z**2 / 2))[nodes // 2 :]
 
 
 @inlined
@@ -193,8 +135,6 @@ def _log_likelihood(
     copies: np.ndarray,
     information: np.ndarray,
     point: np.ndarray,
-    nodes: np.ndarray,
-    node_weights: np.ndarray,
 ) -> Derivatives:
     p, sigma = x.shape[1], point[-1]
     total, gradient, hessian = 0.0, np.zeros(p + 1), np.zeros((p + 1, p + 1))
@@ -214,13 +154,11 @@ def _log_likelihood(
             chance[row] = (1 if eta[row] > 0 else odds) / (1 + odds)
             log_chance[row] = linear - trials[row] * math.log1p(odds)
             peak += log_chance[row]
-        scale, count = 1 / math.sqrt(curvature), len(nodes)
-        if count == 0:
-            steepest = max(curvature, 1 + sigma * sigma * (information[group] + EDGE_CURVATURE))
-            scale, count = TRAPEZOID_STEP / math.sqrt(steepest), 2**62
+        steepest = max(curvature, 1 + sigma * sigma * (information[group] + EDGE_CURVATURE))
+        scale = TRAPEZOID_STEP / math.sqrt(steepest)
         for side in range(-1, 2, 2):
-            for k in range(count):
-                offset = side * scale * (nodes[k] if len(nodes) else k + 0.5)
+            for k in range(2**62):
+                offset = side * scale * (k + 0.5)
                 z, shift = mode + offset, sigma * offset
                 drop, growth = offset * (mode + offset / 2), math.expm1(shift)
                 for i in range(p + 1):
@@ -237,7 +175,7 @@ def _log_likelihood(
                     for i in range(p):
                         score[i] += residual * x[row, i]
                     score[p] += residual * z
-                weight = math.exp(-drop) * (node_weights[k] if len(nodes) else 1.0)
+                weight = math.exp(-drop)
                 mass += weight
                 for row in range(first, end):
                     variance_moments[row, 0] += weight * variances[row]

@@ -15,7 +15,9 @@ import numpy as np
 
 from rrbayes.inference.compiled import compiled, exp32, exp64, f32, inlined, log32
 from rrbayes.inference.progress import track
-from rrbayes.mixed.likelihood import EDGE_CURVATURE, Groups
+from rrbayes.ordinal.blocks import Blocks
+from rrbayes.ordinal.likelihood import Responses
+from rrbayes.ordinal.quadrature import EDGE_CURVATURE
 
 LANES = 128
 STEP = 1.3
@@ -30,8 +32,9 @@ _COEFFICIENTS = tuple(f32(c) for c in _LOG1P.convert(kind=np.polynomial.Polynomi
 _ATANH = tuple(2 / k for k in range(25, 0, -2))
 
 
-def log_likelihoods(data: Groups, coefficients: np.ndarray, sigma: np.ndarray) -> np.ndarray:
-    """A log likelihood, less `data.constant`, per column of whitened `coefficients` and positive `sigma`."""
+def log_likelihoods(responses: Responses, whitened: Blocks) -> np.ndarray:
+    """One log likelihood per column."""
+    data, coefficients, sigma = responses.packed, np.concatenate(whitened[:2]), whitened.group_sd[0]
     # A row's rounding grows with its trials, and differs from row to row. That of a sum grows with its total.
     by_row = data.trials * np.repeat(data.copies, np.diff(data.starts))
     by_sum = data.copies * data.totals[1] * np.sqrt(np.diff(data.starts))
@@ -41,7 +44,7 @@ def log_likelihoods(data: Groups, coefficients: np.ndarray, sigma: np.ndarray) -
     order = np.argsort(sigma)
     padded = np.concatenate([order[:1].repeat(-len(order) % LANES), order])
     parameters = np.vstack([coefficients, sigma.clip(1e-12)], dtype=real).take(padded, axis=1)
-    rows = (data.whitened, data.successes, data.trials)
+    rows = (data.x, data.successes, data.trials)
     groups = (data.starts, data.copies, data.information, *data.empirical_log_odds)
     total, sums = np.zeros(len(padded)), (np.empty(LANES, summed), np.empty(LANES, summed))
     width = LANES * (1 + ROWS_BY_DRAWS_PER_CALL // (LANES * len(data.x)))

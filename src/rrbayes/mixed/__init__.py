@@ -1,1 +1,0 @@
-"""Logistic regression with one random intercept. Knows no paper."""

@@ -1,0 +1,31 @@
+"""The model's parameters."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rrbayes.inference.layout import Layout
+
+
+class Blocks(NamedTuple):
+    """One set of parameters, or one set per column. A model without groups has no row of `group_sd`.
+
+    On the usual scale, the latent error has the link's own spread and the slopes are those of the
+    covariates. The engines work with `whitened` ones instead.
+    """
+
+    slopes: np.ndarray
+    cuts: np.ndarray
+    group_sd: np.ndarray
+
+    def stacked(self) -> np.ndarray:
+        return np.concatenate(self)
+
+    def columns(self, chosen: Any) -> "Blocks":
+        return Blocks(*(block[:, chosen] for block in self))
+
+
+@cache
+def layout_of(*sizes: int) -> Layout:
+    return Layout(**dict(zip(Blocks._fields, sizes, strict=True)))

@@ -1,0 +1,38 @@
+"""The prior on the groups' standard deviation, in standard deviations of the latent error."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from rrbayes.ordinal.link import LOGIT, Link
+
+type SdFamily = Literal["half_normal", "half_cauchy", "uniform"]
+
+SD_FAMILIES: tuple[SdFamily, ...] = ("half_normal", "half_cauchy", "uniform")
+LARGEST = 100 / LOGIT.noise_sd
+"""Every family stops here."""
+
+
+@dataclass(frozen=True)
+class GroupSdPrior:
+    family: SdFamily = "half_normal"
+    scale: float = 3 / LOGIT.noise_sd
+    """At this sd, groups explain 73% of the latent variance."""
+
+    @property
+    def precision(self) -> float:
+        """Of a half-normal that stands in for this prior while a sampler finds its start."""
+        return (self.scale if self.family == "half_normal" else LARGEST / 2) ** -2
+
+    def describe(self, link: Link) -> str:
+        if self.family == "uniform":
+            return f"uniform up to {LARGEST * link.noise_sd:.3g}"
+        return f"{self.family} with scale {self.scale * link.noise_sd:.3g}"
+
+    def log_density(self, group_sd: np.ndarray, link: Link) -> np.ndarray:
+        """Up to a constant, for each column."""
+        sd = group_sd[0] / link.noise_sd
+        squares = (sd / self.scale) ** 2 * (self.family != "uniform")
+        density = -np.log1p(squares) if self.family == "half_cauchy" else -0.5 * squares
+        return np.where((sd > 0) & (sd < LARGEST), density, -np.inf)
