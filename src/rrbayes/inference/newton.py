@@ -17,6 +17,8 @@ type Columnwise = Callable[[np.ndarray], np.ndarray]
 MAX_STEPS = 200
 ROUNDING = 3e-13
 """The relative error of a sum over a million rows."""
+SETTLED = 1e-6
+"""A step that gains less than this hardly changes the curvatures."""
 
 
 class Peak(NamedTuple):
@@ -43,11 +45,12 @@ def maximize(
         if gain < tolerance or (np.abs(point) > reach).any():
             return Peak(point, value, curvatures, axes, bool(gain < tolerance))
         step *= min(1.0, np.sqrt((4 + point @ point) / (step @ step)))
-        if gain < ROUNDING * abs(value):  # too small to confirm, so this last step is taken on trust
+        on_trust = gain < ROUNDING * abs(value)  # too small to confirm
+        if on_trust and gain < SETTLED:
             return Peak(point + step, value, curvatures, axes, True)
         for _ in range(40):
             trial = objective(point + step)
-            if trial[0] > value:
+            if on_trust or trial[0] > value:
                 break
             step /= 2
         else:
