@@ -91,7 +91,7 @@ def test_huge_counts_give_the_normal_model(trials):
     successes = np.rint(trials * special.expit(effects))
     data = binomial(np.ones((12, 0)), successes, np.full(12, trials), np.arange(12))
     summary, sd = ml.maximum(data, WITH_INTERCEPT).summary(), effects.std()
-    np.testing.assert_allclose(summary["estimate"], [effects.mean(), sd], atol=1e-3 * sd)
+    np.testing.assert_allclose(summary["estimate"], [effects.mean(), sd], atol=1e-4)
     np.testing.assert_allclose(summary["sd"], sd / np.sqrt([12, 24]), rtol=0.01)
     # Under flat priors, the sum of squares over sigma squared is chi-squared on 12 - 2 degrees of freedom.
     sampled = posterior.sample(data, PAPER, np.random.default_rng(4)).summary()

@@ -1,5 +1,7 @@
 """With the groups' intercepts integrated out, the PyMC model states the fast engine's density."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from ordinal.examples import binomial
@@ -8,11 +10,18 @@ from scipy import special
 from rrbayes.inference import newton
 from rrbayes.inference.slope_prior import SlopePrior
 from rrbayes.ordinal import pymc_model
+from rrbayes.ordinal.device import Device
 from rrbayes.ordinal.group_sd import GroupSdPrior
-from rrbayes.ordinal.priors import MixedPrior
+from rrbayes.ordinal.likelihood import Responses
+from rrbayes.ordinal.link import LOGIT, PROBIT
+from rrbayes.ordinal.priors import DefaultPrior, MixedPrior
 
 # The first two groups are alike, so the fast engine keeps one of them.
 COUNTS = [10, 30, 10, 30, 20, 70], [1, 2, 1, 2, 0, 3], [3, 2, 3, 2, 1, 4], np.repeat([0, 1, 2], 2)
+ANSWERS = [0, 2, 0, 2, 1, 2]
+ORDINAL = Responses(
+    np.c_[COUNTS[0]] * 1.0, Device.forced(0.7, 3).chances(ANSWERS), np.ones(6), PROBIT, COUNTS[3]
+)
 FIXED = SlopePrior("laplace", 2.0, adapts=False)
 
 
@@ -20,6 +29,8 @@ FIXED = SlopePrior("laplace", 2.0, adapts=False)
     ("data", "prior", "centred"),
     [
         (binomial(*COUNTS), MixedPrior(slopes=FIXED), True),
+        (ORDINAL, DefaultPrior(adapts=False), True),
+        (replace(ORDINAL, chances=np.eye(3)[ANSWERS], link=LOGIT), DefaultPrior(adapts=False), False),
         (binomial(*COUNTS), MixedPrior(True, GroupSdPrior("uniform")), False),
         (
             binomial(*COUNTS, through_origin=True),
@@ -47,7 +58,7 @@ def test_integrating_out_the_intercepts_gives_the_fast_density(data, prior, cent
     for vector in np.random.default_rng(0).normal(0, 0.25, (3, data.layout.size)):
         # Given the rest, the intercepts are independent: three integrals, each along one axis.
         sums = [
-            special.logsumexp([at(vector, u * axis)[0] for u in np.linspace(-7, 7, 41)]) for axis in np.eye(3)
+            special.logsumexp([at(vector, u * axis)[0] for u in np.linspace(-7, 7, 61)]) for axis in np.eye(3)
         ]
         point, jacobian = newton.linearized(whitened, vector)
         column = data.split(point[:, None])

@@ -1,149 +1,263 @@
-"""The likelihood of many draws at once, in float32.
+"""The likelihood of groups for many draws at once, in float32, by the rule of `quadrature`.
 
-A group's integrand is log-concave in its intercept. So a trapezoid rule can start near the peak and march
-outwards, each way, until the integrand has died away. Unlike a fixed number of Gauss-Hermite nodes, that
-stays right for a group of all ones at sigma = 100, whose integrand is half a normal curve.
-
-Draws run in the inner loops, which have no branch and no library call. They are sorted by sigma, so that
-those which march together need about as many steps.
+Draws run in the inner loops, which have no branch and no library call. They are sorted by the groups' sd,
+so that those which march together need about as many steps.
 """
 
 import math
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from rrbayes.inference.compiled import compiled, exp32, exp64, f32, inlined, log32
+from rrbayes.inference.compiled import compiled, exp32, f32, inlined, log32
 from rrbayes.inference.progress import track
+from rrbayes.ordinal import binomial, kernel
 from rrbayes.ordinal.blocks import Blocks
+from rrbayes.ordinal.groups import OWN, Rows
 from rrbayes.ordinal.likelihood import Responses
-from rrbayes.ordinal.quadrature import EDGE_CURVATURE
+from rrbayes.ordinal.quadrature import MAX_HALVINGS, curvature_to_resolve, longest_stride
 
 LANES = 128
-STEP = 1.3
-"""In standard deviations of the integrand. On a normal curve, the relative error is 2e-5."""
-DIED_AWAY = 7.0
-FLOAT32_TRIALS = 1e5
-"""Rounding adds about 1e-7 for each trial in a row, and more in sums over rows. Past this, float64."""
+STEP, AGREEMENT = 1.03, 0.03
+CONCAVE_STEP, CONCAVE_AGREEMENT = 1.25, 0.13
+"""Near a normal curve, halving the step raises the error to the fourth power."""
+NEGLIGIBLE = 7.5
 ROWS_BY_DRAWS_PER_CALL = 2 * 10**7
-
-_LOG1P = np.polynomial.Chebyshev.interpolate(lambda x: np.log1p(x) / x, 8, [0, 1])
-_COEFFICIENTS = tuple(f32(c) for c in _LOG1P.convert(kind=np.polynomial.Polynomial).coef[::-1])
-_ATANH = tuple(2 / k for k in range(25, 0, -2))
+HOPELESS = 40.0
+"""A draw whose log likelihood is this far below another's is not worth recomputing."""
 
 
-def log_likelihoods(responses: Responses, whitened: Blocks) -> np.ndarray:
-    """One log likelihood per column."""
-    data, coefficients, sigma = responses.packed, np.concatenate(whitened[:2]), whitened.group_sd[0]
-    # A row's rounding grows with its trials, and differs from row to row. That of a sum grows with its total.
-    by_row = data.trials * np.repeat(data.copies, np.diff(data.starts))
-    by_sum = data.copies * data.totals[1] * np.sqrt(np.diff(data.starts))
-    real, summed = (
-        f32 if np.linalg.norm(size) <= FLOAT32_TRIALS else np.float64 for size in (by_row, by_sum)
+class Guide(NamedTuple):
+    """Where each distinct group's likelihood peaks, by its intercept. It saves steps, and changes no sum."""
+
+    offset: np.ndarray
+    """From the intercept that would put the group's mean score at the mean cut."""
+    information: np.ndarray
+    resolution: float
+    """The standard error of a typical group's own intercept. A much smaller sd looks like zero."""
+
+    @classmethod
+    def near(cls, whitened: Blocks, data: Responses) -> "Guide":
+        """From one set of parameters."""
+        groups, noise = data.packed, data.link.noise_sd
+        sd = max(abs(whitened.group_sd[0]), 0.1 * noise)
+        given = data.intercepts_given(whitened._replace(group_sd=np.array([sd])))
+        information = np.maximum(given.sd**-2 - sd**-2, 0) + _least_information(data.link.is_logit)
+        peaks = given.mean * (1 + 1 / (sd * sd * information))
+        level = data.every_cut(whitened).mean() - groups.mean_x @ whitened.slopes
+        return cls(peaks - level, information, math.sqrt(len(groups.kinds) / (groups.copies @ information)))
+
+
+def log_likelihoods(data: Responses, whitened: Blocks, guide: Guide, by_group: bool = False) -> np.ndarray:
+    """One per column of `whitened`, whose sds are positive; or a row of them for each distinct group."""
+    groups, draws = data.packed, whitened.group_sd.shape[1]
+    is_binomial = data.is_direct and data.categories == 2 and data.link.is_logit
+    rows = groups.binomial if is_binomial else groups.rows
+    real, summed = binomial.precisions(rows, groups.copies) if is_binomial else (f32, np.float64)
+    order = np.argsort(whitened.group_sd[0])
+    padded = np.concatenate([order[:1].repeat(-draws % LANES), order])
+    blocks = whitened.slopes, data.every_cut(whitened), whitened.group_sd.clip(1e-12)
+    parameters = np.concatenate(blocks, dtype=real).take(padded, axis=1)
+    copies, totals = np.ones(len(groups.copies)) if by_group else groups.copies, []
+    given = (
+        rows,
+        copies,
+        groups.mean_x,
+        guide.offset,
+        guide.information,
+        is_binomial,
+        kernel.factors_per_log(data),
     )
-    order = np.argsort(sigma)
-    padded = np.concatenate([order[:1].repeat(-len(order) % LANES), order])
-    parameters = np.vstack([coefficients, sigma.clip(1e-12)], dtype=real).take(padded, axis=1)
-    rows = (data.x, data.successes, data.trials)
-    groups = (data.starts, data.copies, data.information, *data.empirical_log_odds)
-    total, sums = np.zeros(len(padded)), (np.empty(LANES, summed), np.empty(LANES, summed))
-    width = LANES * (1 + ROWS_BY_DRAWS_PER_CALL // (LANES * len(data.x)))
+    width = LANES * (1 + ROWS_BY_DRAWS_PER_CALL // (LANES * len(rows.x)))
     for first in track(range(0, len(padded), width), "Weighing draws"):
-        draws = slice(first, first + width)
-        _accumulate(*rows, *groups, np.ascontiguousarray(parameters[:, draws]), *sums, total[draws])
-    result = np.empty(len(order))
-    result[padded] = total
-    return result
+        some = np.ascontiguousarray(parameters[:, first : first + width])
+        totals.append(np.zeros((1 + (len(copies) if by_group else 1), some.shape[1])))
+        _integrate(*given, some, np.empty((3, LANES), summed), totals[-1])
+    result = np.empty((len(copies) + 1 if by_group else 2, draws))
+    if draws:
+        result[:, padded] = np.hstack(totals)
+    if by_group:
+        return result[1:]
+    doubts, total = result
+    if not is_binomial and draws:
+        weights = rows.weights * copies.repeat(np.diff(rows.starts))
+        doubtful = (doubts > 0) | (weights @ weights > kernel.HEAVY_WEIGHTS**2)
+        for draw in np.flatnonzero(doubtful & ~(total < np.nanmax(total) - HOPELESS)):
+            total[draw] = data.log_likelihood(whitened.columns(draw))[0]
+    return total
 
 
 @inlined
-def _exp(x: Any) -> Any:
-    return exp32(x) if isinstance(x, f32) else exp64(x)  # type: ignore[misc]
+def _least_information(logit: bool) -> float:
+    """Keeps the peak finite for a group of one mind."""
+    return 0.3 if logit else 1.0
 
 
 @inlined
-def _log(x: Any) -> Any:
-    return log32(x) if isinstance(x, f32) else math.log(x)  # type: ignore[misc]
-
-
-@inlined
-def _log1p(x: Any) -> Any:
-    """For x from 0 to 1."""
-    if not isinstance(x, f32):  # type: ignore[misc]
-        s, series = x / (2 + x), 0.0
-        for coefficient in _ATANH:
-            series = series * s * s + coefficient
-        return s * series
-    ratio = f32(0)
-    for factor in _COEFFICIENTS:
-        ratio = ratio * x + factor
-    return ratio * x
+def _add_log_likelihoods(
+    value: np.ndarray,
+    rows: Rows,
+    which: int,
+    group: int,
+    eta: np.ndarray,
+    shift: np.ndarray,
+    cuts: np.ndarray,
+    factors_per_log: int,
+    work: np.ndarray,
+) -> None:
+    """The last row of `work` is left with the smallest probability, or product of several."""
+    chances, first, end = rows.chances[which], rows.starts[group], rows.starts[group + 1]
+    score, base, tails, product, smallest = work[0], work[1], work[2], work[3], work[4]
+    for lane in range(LANES):
+        product[lane] = smallest[lane] = 1
+    factors = 0
+    for row in range(first, end):
+        for lane in range(LANES):
+            score[lane] = eta[row - first, lane] + shift[lane]
+        kernel.multiply_by_chance(product, chances, row, cuts, score, rows.logit, base, tails, LANES)
+        factors, weight = factors + 1, rows.weights[row]
+        if factors == factors_per_log or row + 1 == end or rows.weights[row + 1] != weight:
+            factors = 0
+            for lane in range(LANES):
+                held = product[lane] if product[lane] > f32(1e-37) else f32(1e-37)
+                value[lane] += weight * log32(held)
+                smallest[lane], product[lane] = held if held < smallest[lane] else smallest[lane], 1
 
 
 @compiled
-def _accumulate(
-    x: np.ndarray,
-    successes: np.ndarray,
-    trials: np.ndarray,
-    starts: np.ndarray,
+def _integrate(
+    rows: Rows,
     copies: np.ndarray,
+    mean_x: np.ndarray,
+    offsets: np.ndarray,
     information: np.ndarray,
-    log_odds: np.ndarray,
-    shares: np.ndarray,
+    is_binomial: bool,
+    factors_per_log: int,
     parameters: np.ndarray,
-    value: np.ndarray,
-    peak: np.ndarray,
-    total: np.ndarray,
+    sums: np.ndarray,
+    totals: np.ndarray,
 ) -> None:
-    real, p, longest = parameters.dtype.type, x.shape[1], 0
-    for group in range(len(copies)):
-        longest = max(longest, starts[group + 1] - starts[group])
-    eta = np.empty((longest, LANES), parameters.dtype)
-    precision, origin = np.empty(LANES, parameters.dtype), np.empty(LANES, parameters.dtype)
-    step, effect = np.empty(LANES, parameters.dtype), np.empty(LANES, parameters.dtype)
-    mass = np.empty(LANES, parameters.dtype)
-    for block in range(0, len(total), LANES):
-        sigma, block_total = parameters[p, block:], total[block:]
+    """The first row of `totals` counts the groups whose peak is too far in the tails for float32."""
+    real, p, concave = parameters.dtype.type, rows.x.shape[1], len(rows.chances) == 1
+    eta = np.empty(((rows.starts[1:] - rows.starts[:-1]).max(), LANES), parameters.dtype)
+    block, lanes = (
+        np.empty((len(parameters), LANES), parameters.dtype),
+        np.empty((4, LANES), parameters.dtype),
+    )
+    cuts, sd, precision, origin, unit, shift = block[p:-1], block[-1], lanes[0], lanes[1], lanes[2], lanes[3]
+    value, peak, ceiling = sums[0], sums[1], sums[2]
+    work, state = np.ones((5, LANES), f32), np.empty((3, LANES), f32)
+    mass, alternating, rarest, smallest = state[0], state[1], state[2], work[4]
+    first_step, agreement = (CONCAVE_STEP, CONCAVE_AGREEMENT) if concave else (STEP, AGREEMENT)
+    for start in range(0, parameters.shape[1], LANES):
+        for i in range(len(parameters)):
+            for lane in range(LANES):
+                block[i, lane] = parameters[i, start + lane]
         for lane in range(LANES):
-            precision[lane] = f32(1) / (sigma[lane] * sigma[lane])
+            precision[lane] = f32(1) / (sd[lane] * sd[lane])
         for group in range(len(copies)):
-            first, rows = starts[group], starts[group + 1] - starts[group]
+            _score(eta, origin, rows, group, mean_x, block)
+            evidence, offset = real(information[group]), real(offsets[group])
+            steepest = real(curvature_to_resolve(rows, group, information[group]))
             for lane in range(LANES):
-                origin[lane] = log_odds[group]
-            for row in range(rows):
+                origin[lane] = (origin[lane] + offset) * evidence / (evidence + precision[lane])
+                unit[lane] = f32(1) / np.sqrt(steepest + precision[lane])
+            for halvings in range(MAX_HALVINGS + 1):
+                step = first_step / 2**halvings
                 for lane in range(LANES):
-                    eta[row, lane] = 0
-                for i in range(p):
-                    covariate, coefficient = real(x[first + row, i]), parameters[i, block:]
+                    peak[lane], mass[lane], alternating[lane] = -1e30, 0, 0
+                for side in range(-1, 2, 2):
+                    position, stride, last = -1, 1, 0.0
                     for lane in range(LANES):
-                        eta[row, lane] += covariate * coefficient[lane]
-                share = real(shares[first + row])
-                for lane in range(LANES):
-                    origin[lane] -= share * eta[row, lane]
-            evidence, steepest = real(information[group] + 0.5), real(information[group] + EDGE_CURVATURE)
-            for lane in range(LANES):
-                origin[lane] *= evidence / (evidence + precision[lane])
-                step[lane] = f32(STEP) / np.sqrt(steepest + precision[lane])
-                peak[lane], mass[lane] = -1e30, 0
-            for side in range(-1, 2, 2):
-                position, marching = real(0.5 * side), 1
-                while marching:
-                    for lane in range(LANES):
-                        effect[lane] = origin[lane] + position * step[lane]
-                        value[lane] = f32(-0.5) * effect[lane] * effect[lane] * precision[lane]
-                    for row in range(rows):
-                        y, n = real(successes[first + row]), real(trials[first + row])
+                        ceiling[lane] = 0
+                    while True:
+                        distance = real(side * (position + stride + 0.5) * step)
                         for lane in range(LANES):
-                            t = eta[row, lane] + effect[lane]
-                            value[lane] += (y - n if t > 0 else y) * t - n * _log1p(_exp(-abs(t)))
-                    marching = 0
-                    for lane in range(LANES):
-                        rise = real(value[lane] - peak[lane])
-                        ratio = _exp(-abs(rise))
-                        mass[lane] = mass[lane] * ratio + f32(1) if rise > 0 else mass[lane] + ratio
-                        peak[lane] = value[lane] if rise > 0 else peak[lane]
-                        marching |= rise > f32(-DIED_AWAY)
-                    position += real(side)
+                            shift[lane] = origin[lane] + distance * unit[lane]
+                            value[lane] = f32(-0.5) * shift[lane] * shift[lane] * precision[lane]
+                        if is_binomial:
+                            binomial.add_log_likelihoods(value, rows, group, eta, shift, cuts[0], LANES)
+                        else:
+                            _add_log_likelihoods(
+                                value, rows, OWN, group, eta, shift, cuts, factors_per_log, work
+                            )
+                        if stride > 1 and stride > longest_stride(min(last, _depth(value, peak)), step):
+                            stride //= 2
+                            continue
+                        position += stride
+                        sign, matters = f32(side * (1 - 2 * (position & 1))), False
+                        for lane in range(LANES):  # a running log-sum-exp
+                            rise = f32(value[lane] - peak[lane])
+                            ratio = exp32(-abs(rise))
+                            kept, added = (ratio, f32(1)) if rise > 0 else (f32(1), ratio)
+                            mass[lane] = mass[lane] * kept + added
+                            alternating[lane] = alternating[lane] * kept + sign * added
+                            peak[lane] = value[lane] if rise > 0 else peak[lane]
+                            rarest[lane] = smallest[lane] if rise > 0 else rarest[lane]
+                            matters |= rise > f32(-NEGLIGIBLE)
+                        if matters:
+                            stride = 1
+                            continue
+                        if concave or _is_bounded(ceiling, peak, shift, precision, side):
+                            break
+                        for lane in range(LANES):
+                            ceiling[lane] = 0
+                        _add_log_likelihoods(
+                            ceiling, rows, side, group, eta, shift, cuts, factors_per_log, work
+                        )
+                        if _is_bounded(ceiling, peak, shift, precision, side):
+                            break
+                        last = _depth(value, peak)
+                        stride = longest_stride(last, step)
+                disagree = False
+                for lane in range(LANES):
+                    disagree |= abs(alternating[lane]) > f32(agreement) * mass[lane]
+                if not disagree:
+                    break
+            doubts, total = totals[0, start:], totals[min(group + 1, len(totals) - 1), start:]
             for lane in range(LANES):
-                area = mass[lane] * step[lane] / (sigma[lane] * real(math.sqrt(2 * math.pi)))
-                block_total[lane] += copies[group] * (peak[lane] + _log(area))
+                area = mass[lane] * f32(step / math.sqrt(2 * math.pi)) * f32(unit[lane] / sd[lane])
+                total[lane] += copies[group] * (peak[lane] + log32(area))
+                doubts[lane] += factors_per_log == 1 and rarest[lane] < kernel.TRUSTED
+
+
+@inlined
+def _score(
+    eta: np.ndarray, level: np.ndarray, rows: Rows, group: int, mean_x: np.ndarray, block: np.ndarray
+) -> None:
+    """Fill in each row's score, and the intercept that would put the group's mean score at the mean cut."""
+    real, p, first = eta.dtype.type, rows.x.shape[1], rows.starts[group]
+    for lane in range(LANES):
+        level[lane] = 0
+    for i in range(len(block) - 1):
+        factor = real(-mean_x[group, i] if i < p else 1 / (len(block) - 1 - p))
+        for lane in range(LANES):
+            level[lane] += factor * block[i, lane]
+    for row in range(rows.starts[group + 1] - first):
+        for lane in range(LANES):
+            eta[row, lane] = 0
+        for i in range(p):
+            covariate = real(rows.x[first + row, i])
+            for lane in range(LANES):
+                eta[row, lane] += covariate * block[i, lane]
+
+
+@inlined
+def _depth(value: np.ndarray, peak: np.ndarray) -> float:
+    """How far the integrand is below mattering, in the lane where it matters most."""
+    depth = 1e30
+    for lane in range(LANES):
+        depth = min(depth, peak[lane] - NEGLIGIBLE - value[lane])
+    return depth
+
+
+@inlined
+def _is_bounded(
+    ceiling: np.ndarray, peak: np.ndarray, shift: np.ndarray, precision: np.ndarray, side: int
+) -> bool:
+    """Whether nothing further that way matters, given a `ceiling` on the log likelihood there."""
+    open_ended = False
+    for lane in range(LANES):
+        outwards = max(side * shift[lane], 0)
+        open_ended |= ceiling[lane] - 0.5 * outwards * outwards * precision[lane] > peak[lane] - NEGLIGIBLE
+    return not open_ended

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from rrbayes.inference.slope_prior import RESCALING
 from rrbayes.ordinal.link import LOGIT, Link
 
 type SdFamily = Literal["half_normal", "half_cauchy", "uniform"]
@@ -24,6 +25,14 @@ class GroupSdPrior:
     def precision(self) -> float:
         """Of a half-normal that stands in for this prior while a sampler finds its start."""
         return (self.scale if self.family == "half_normal" else LARGEST / 2) ** -2
+
+    def variants(self) -> dict[str, "GroupSdPrior"]:
+        """Others to compare it with, by name."""
+        family = "half_normal" if self.family == "uniform" else self.family
+        return {
+            "groups more alike": GroupSdPrior(family, self.scale / RESCALING),
+            "groups less alike": GroupSdPrior(family, self.scale * RESCALING),
+        }
 
     def describe(self, link: Link) -> str:
         if self.family == "uniform":

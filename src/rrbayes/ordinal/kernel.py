@@ -1,4 +1,4 @@
-"""The likelihood of many draws at once, in float32. It uses the rearranged form of `likelihood`.
+"""The likelihood of many draws at once, in float32. It uses the rearranged form of `answer`.
 
 Draws run in the inner loops, which have no branch and no library call, so each machine instruction
 serves 8 or 16 of them.
@@ -33,9 +33,8 @@ def log_likelihoods(data: Responses, whitened: Blocks) -> np.ndarray:
     parameters = np.zeros((data.layout.size, -(-draws // LANES) * LANES), dtype=f32)
     padded = data.split(parameters)
     padded.slopes[:, :draws], padded.cuts[:, :draws] = whitened.slopes, whitened.cuts
-    # With a floor under each probability, many can be multiplied before one logarithm is taken.
     multiply = data.floor > TRUSTED and bool((data.weights == 1).all())
-    rows_per_log = int(np.clip(-80 / np.log(data.floor), 1, 64)) if multiply else 1
+    rows_per_log = factors_per_log(data) if multiply else 1
     total, smallest = np.zeros(parameters.shape[1]), np.ones(parameters.shape[1], dtype=f32)
     for first in track(range(0, len(data.x), ROWS_PER_CALL), "Weighing draws"):
         rows = slice(first, first + ROWS_PER_CALL)
@@ -46,6 +45,11 @@ def log_likelihoods(data: Responses, whitened: Blocks) -> np.ndarray:
         for draw in np.flatnonzero(doubtful):
             total[draw] = data.log_likelihood(whitened.columns(draw))[0]
     return total[:draws]
+
+
+def factors_per_log(data: Responses) -> int:
+    """With a floor under each probability, many can be multiplied before one logarithm is taken."""
+    return int(min(max(-80 / np.log(data.floor), 1), 64)) if data.floor > TRUSTED else 1
 
 
 @inlined
@@ -65,6 +69,35 @@ def _logistic_tail(distance: Any) -> Any:
     return odds / (f32(1) + odds)
 
 
+@inlined
+def multiply_by_chance(
+    product: np.ndarray,
+    chances: np.ndarray,
+    row: int,
+    cuts: np.ndarray,
+    eta: np.ndarray,
+    logit: bool,
+    base: np.ndarray,
+    tails: np.ndarray,
+    lanes: int,
+) -> None:
+    """Of one row's answer, in each lane. `base` and `tails` are scratch space."""
+    lowest = f32(chances[row, 0])
+    for lane in range(lanes):
+        base[lane], tails[lane] = lowest, 0
+    for j in range(len(cuts)):
+        change, above = f32(chances[row, j] - chances[row, j + 1]), f32(chances[row, j + 1])
+        if change == 0:
+            continue
+        for lane in range(lanes):
+            z = cuts[j, lane] - eta[lane]
+            tail = _logistic_tail(abs(z)) if logit else _normal_tail(abs(z))
+            tails[lane] += (change if z < 0 else -change) * tail
+            base[lane] = above if z < 0 else base[lane]
+    for lane in range(lanes):
+        product[lane] *= base[lane] + tails[lane]
+
+
 @compiled
 def _accumulate(
     x: np.ndarray,
@@ -79,31 +112,20 @@ def _accumulate(
     rows, p = x.shape
     block = np.empty((len(parameters), LANES), f32)
     eta, base, tails = np.empty(LANES, f32), np.empty(LANES, f32), np.empty(LANES, f32)
-    product = np.ones(LANES, f32)
+    product, cuts = np.ones(LANES, f32), block[p:]
     for first in range(0, parameters.shape[1], LANES):
         for i in range(len(parameters)):
             for lane in range(LANES):
                 block[i, lane] = parameters[i, first + lane]
         block_total, block_smallest = total[first:], smallest[first:]
         for row in range(rows):
-            lowest = f32(chances[row, 0])
             for lane in range(LANES):
-                eta[lane], base[lane], tails[lane] = 0, lowest, 0
+                eta[lane] = 0
             for i in range(p):
                 value = f32(x[row, i])
                 for lane in range(LANES):
                     eta[lane] += value * block[i, lane]
-            for j in range(len(parameters) - p):
-                change, above = f32(chances[row, j] - chances[row, j + 1]), f32(chances[row, j + 1])
-                if change == 0:
-                    continue
-                for lane in range(LANES):
-                    z = block[p + j, lane] - eta[lane]
-                    tail = _logistic_tail(abs(z)) if logit else _normal_tail(abs(z))
-                    tails[lane] += (change if z < 0 else -change) * tail
-                    base[lane] = above if z < 0 else base[lane]
-            for lane in range(LANES):
-                product[lane] *= base[lane] + tails[lane]
+            multiply_by_chance(product, chances, row, cuts, eta, logit, base, tails, LANES)
             if (row + 1) % rows_per_log == 0 or row == rows - 1:
                 for lane in range(LANES):
                     value = product[lane]

@@ -1,26 +1,21 @@
-"""The likelihood in float64, with derivatives, accurate far into the tails.
+"""One data set, and its likelihood in float64."""
 
-A respondent's true category k has probability F(cut[k] - eta) - F(cut[k-1] - eta). The answer given
-has probability `chances[k]` if the truth is k, so its probability is the sum over k of their products.
-Rearranged, it is the chance for the category that eta falls in, plus or minus one tail of F for each
-cut at which the chance changes. That form never subtracts two numbers close to 1.
-"""
-
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from rrbayes.inference.basis import Basis, moments
-from rrbayes.inference.compiled import compiled, inlined
 from rrbayes.inference.layout import Layout
 from rrbayes.inference.newton import Derivatives
+from rrbayes.ordinal import answer, intercepts
 from rrbayes.ordinal.blocks import Blocks, layout_of
+from rrbayes.ordinal.groups import Groups
 from rrbayes.ordinal.link import PROBIT, Link
-from rrbayes.ordinal.quadrature import Groups
 
-FAR_TAIL = 25.0
+FARTHEST_SD = 2000.0
+"""Of the groups, in standard deviations of the latent error. Nodes multiply with it, so searches stop."""
+_NO_LEVELS = np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -63,6 +58,11 @@ class Responses:
         slopes = self.basis.to_slopes @ whitened.slopes
         return Blocks(slopes, whitened.cuts + self.basis.centre @ slopes, whitened.group_sd)
 
+    def rewhitened(self, usual: Blocks) -> Blocks:
+        """The inverse of `unwhitened`."""
+        slopes = np.linalg.solve(self.basis.to_slopes, usual.slopes)
+        return Blocks(slopes, usual.cuts - self.basis.centre @ usual.slopes, usual.group_sd)
+
     @cached_property
     def to_usual(self) -> Blocks:
         """`unwhitened`, as a matrix for each block."""
@@ -75,8 +75,7 @@ class Responses:
     @cached_property
     def packed(self) -> Groups:
         assert self.groups is not None
-        x = np.column_stack([self.whitened, -np.ones((len(self.x), self.layout.sizes["cuts"]))])
-        return Groups.of(x, self.weights * self.chances[:, 1], self.weights, self.groups)
+        return Groups.of(self.whitened, self.chances, self.weights, self.groups, self.link, self.is_direct)
 
     @cached_property
     def pooled(self) -> "Responses":
@@ -121,89 +120,26 @@ class Responses:
 
     def log_likelihood(self, whitened: Blocks, derivatives: bool = False) -> Derivatives:
         """Derivatives are in the order of `layout`."""
-        if self.groups is not None:
-            return self.packed.log_likelihood(whitened.stacked())
         slopes, cuts = np.ascontiguousarray(whitened.slopes), np.ascontiguousarray(self.every_cut(whitened))
-        rows, free = (self.whitened, self.chances, self.weights), slice(self.layout.size)
-        value, gradient, hessian = _log_likelihood(*rows, slopes, cuts, self.link.is_logit, derivatives)
-        return value, gradient[free], hessian[free, free].copy() if self.through_origin else hessian
+        if self.groups is None:
+            rows = self.whitened, self.chances, self.weights
+            found = answer.log_likelihood(*rows, slopes, cuts, self.link.is_logit, derivatives)
+        elif abs(sd := whitened.group_sd[0]) < FARTHEST_SD * self.link.noise_sd:
+            found = intercepts.log_likelihood(
+                self.packed.rows, self.packed.copies, slopes, cuts, sd, derivatives
+            )
+        else:
+            return -np.inf, np.zeros(self.layout.size), -np.eye(self.layout.size)
+        if not self.through_origin:
+            return found
+        free = np.delete(np.arange(len(found[1])), self.layout["cuts"].start)
+        return found[0], found[1][free], found[2][np.ix_(free, free)]
 
-
-@inlined
-def _tail(distance: float, log_unit: float, logit: bool) -> tuple[float, float, float]:
-    """F(-distance) and the density there, in units of exp(log_unit), and the log density's rate of decay."""
-    if logit:
-        odds = math.exp(-distance)
-        tail = (math.exp(-distance - log_unit) if log_unit else odds) / (1 + odds)
-        return tail, tail / (1 + odds), (1 - odds) / (1 + odds)
-    density = math.exp(-0.5 * distance * distance - log_unit) / math.sqrt(2 * math.pi)
-    if distance < FAR_TAIL:
-        return 0.5 * math.erfc(distance / math.sqrt(2)), density, distance
-    u = 1 / (distance * distance)
-    return density / distance * (1 - u * (1 - 3 * u * (1 - 5 * u * (1 - 7 * u)))), density, distance
-
-
-@compiled
-def _log_likelihood(
-    x: np.ndarray,
-    chances: np.ndarray,
-    weights: np.ndarray,
-    slopes: np.ndarray,
-    cuts: np.ndarray,
-    logit: bool,
-    derivatives: bool,
-) -> Derivatives:
-    p, size = len(slopes), len(slopes) + len(cuts)
-    total, gradient, hessian = 0.0, np.zeros(size), np.zeros((size, size))
-    active, first, second = np.empty(len(cuts), np.int64), np.empty(len(cuts)), np.empty(len(cuts))
-    for row in range(len(x)):
-        eta = 0.0
-        for i in range(p):
-            eta += x[row, i] * slopes[i]
-        count, nearest, base = 0, np.inf, chances[row, 0]
-        for j in range(len(cuts)):
-            if chances[row, j] != chances[row, j + 1]:
-                active[count] = j
-                count += 1
-                nearest = min(nearest, abs(cuts[j] - eta))
-                if cuts[j] < eta:
-                    base = chances[row, j + 1]
-        log_unit = 0.0
-        if base == 0 and nearest > FAR_TAIL:  # the probability itself would underflow
-            log_unit = -nearest if logit else -0.5 * nearest * nearest
-        probability = base
-        for a in range(count):
-            j = active[a]
-            change, side = chances[row, j] - chances[row, j + 1], 1.0 if cuts[j] < eta else -1.0
-            tail, density, decay = _tail(abs(cuts[j] - eta), log_unit, logit)
-            probability += side * change * tail
-            first[a], second[a] = change * density, side * decay
-        if not probability > 0:
-            return -np.inf, gradient, hessian
-        weight = weights[row]
-        total += weight * (math.log(probability) + log_unit)
-        if not derivatives:
-            continue
-        first_sum = second_sum = 0.0
-        for a in range(count):
-            first[a] /= probability
-            second[a] *= first[a]
-            first_sum += first[a]
-            second_sum += second[a]
-        for i in range(p):
-            gradient[i] -= weight * first_sum * x[row, i]
-            factor = weight * (second_sum - first_sum * first_sum) * x[row, i]
-            for k in range(i + 1):
-                hessian[i, k] += factor * x[row, k]
-        for a in range(count):
-            j = p + active[a]
-            gradient[j] += weight * first[a]
-            hessian[j, j] += weight * second[a]
-            for b in range(a + 1):
-                hessian[j, p + active[b]] -= weight * first[a] * first[b]
-            for i in range(p):
-                hessian[j, i] += weight * (first[a] * first_sum - second[a]) * x[row, i]
-    for i in range(size):
-        for k in range(i):
-            hessian[k, i] = hessian[i, k]
-    return total, gradient, hessian
+    def intercepts_given(
+        self, whitened: Blocks, levels: np.ndarray = _NO_LEVELS, with_modes: bool = False
+    ) -> intercepts.Conditional:
+        """Of the distinct groups, under one set of parameters."""
+        slopes, cuts = np.ascontiguousarray(whitened.slopes), np.ascontiguousarray(self.every_cut(whitened))
+        return intercepts.conditional(
+            self.packed.rows, slopes, cuts, whitened.group_sd[0], levels, with_modes
+        )

@@ -23,6 +23,10 @@ class Link:
         """All that compiled code is told."""
         return self.name == "logit"
 
+    def steepest(self, categories: int) -> float:
+        """The most that the log probability of a true category can curve, by the score."""
+        return 0.25 * min(categories - 1, 2) if self.is_logit else 1.0
+
     def density(self, z: np.ndarray) -> np.ndarray:
         return np.exp(self.log_density(z))
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from rrbayes.inference import handover
 from rrbayes.inference.estimates import Maximum, Posterior
-from rrbayes.ordinal import ml, posterior
+from rrbayes.ordinal import ml, posterior, search
+from rrbayes.ordinal.group_kernel import Guide
 from rrbayes.ordinal.likelihood import Responses
 from rrbayes.ordinal.target import Prior
 
@@ -54,7 +55,8 @@ def _nuts(
 
     if centred is None and data.groups is not None:
         # Centring pays once the data can tell the groups' intercepts apart.
-        centred = data.split(ml.maximum(data).point).group_sd[0] > 3 * data.packed.resolution
+        near = search.unpack(search.penalized_peak(data).point, data)
+        centred = abs(near.group_sd[0]) > 3 * Guide.near(near, data).resolution
     drawn = pymc_model.sample(data, prior, rng, centred=bool(centred), progress_bar=on_terminal, **settings)
     drawn.diagnostics["geweke"] = float(np.nanmax(np.abs(nuts.geweke(drawn.by_chain))))
     return drawn

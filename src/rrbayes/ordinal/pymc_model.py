@@ -14,7 +14,7 @@ import pytensor.tensor as pt
 
 from rrbayes.inference import nuts
 from rrbayes.inference.estimates import Posterior
-from rrbayes.ordinal import pymc_priors
+from rrbayes.ordinal import groups, pymc_priors
 from rrbayes.ordinal.likelihood import Responses
 from rrbayes.ordinal.link import Link
 from rrbayes.ordinal.posterior import finite_moments
@@ -36,7 +36,7 @@ def build(data: Responses, prior: Prior, centred: bool = False) -> pm.Model:
 
         if data.groups is not None:
             # A group's intercept is its score at its own mean covariates, from the middle cut.
-            middle, count = every_cut[len(data.chances.T) // 2 - 1], int(data.groups.max()) + 1
+            middle, count = every_cut[data.categories // 2 - 1], int(data.groups.max()) + 1
             expected = given["group_means"] @ slopes - middle
             if centred:
                 intercepts = pm.Normal("intercepts", expected, group_sd[0], shape=count)
@@ -55,12 +55,18 @@ def build(data: Responses, prior: Prior, centred: bool = False) -> pm.Model:
 def inputs(data: Responses, prior: Prior) -> dict[str, np.ndarray]:
     """All that the model takes from a data set, so that another can be swapped in."""
     given = pymc_priors.inputs(prior, data)
-    x, weights = (data.x - given["centre"]) / given["scale"], data.weights.astype(float)
-    if (group := data.groups) is not None:
-        means = np.zeros((group.max() + 1, data.covariates))
-        np.add.at(means, group, x * (weights / np.bincount(group, weights)[group])[:, None])
-        x, given = x - means[group], given | {"group": group.astype(np.int32), "group_means": means}
-    return given | {"x": x, "chances": np.ascontiguousarray(data.chances.T), "weights": weights}
+    rows, weights = np.arange(len(data.x)), data.weights.astype(float)
+    x = (data.x - given["centre"]) / given["scale"]
+    if data.groups is not None:
+        # Equal rows of a group are one, but groups that look alike still have an intercept each.
+        packed, starts = groups.rows_of(data.packed.rows.starts, data.packed.kinds)
+        rows, weights = data.packed.originals[packed], data.packed.rows.weights[packed]
+        group = np.arange(len(starts) - 1, dtype=np.int32).repeat(np.diff(starts))
+        means = (
+            np.add.reduceat(weights[:, None] * x[rows], starts[:-1]) / np.bincount(group, weights)[:, None]
+        )
+        x, given = x[rows] - means[group], given | {"group": group, "group_means": means}
+    return given | {"x": x, "chances": np.ascontiguousarray(data.chances[rows].T), "weights": weights}
 
 
 def sample(
@@ -72,8 +78,8 @@ def sample(
     **run_options: Any,
 ) -> Posterior:
     scales = prior.stated(data).identity if hasattr(prior, "stated") else None
-    groups = None if data.groups is None else (data.groups.max(), centred)
-    key = (prior, scales, data.link, data.layout, _form(data), groups)
+    grouping = None if data.groups is None else (data.groups.max(), centred)
+    key = (prior, scales, data.link, data.layout, _form(data), grouping)
     if key not in _compiled:
         _compiled[key] = nuts.compile_model(build(data, prior, centred))
     # The compiler drops the inputs that a model has no use for.

@@ -39,10 +39,12 @@ def inputs(prior: Prior, data: Responses) -> dict[str, np.ndarray]:
 def _default(prior: DefaultPrior, data: Responses, given: dict[str, Tensor]) -> tuple[Tensor, ...]:
     slopes = given["per_sd"] @ pymc_slopes.standardized(prior.stated(data))
     shares = pm.Dirichlet("shares", np.ones(data.categories))
-    # The cuts divide the whole latent distribution, which the covariates widen, into those shares.
-    widening = pt.sqrt(1 + slopes @ given["correlation"] @ slopes / data.link.noise_sd**2)
+    group_sd = pt.zeros(0) if data.groups is None else _group_sd(prior.group_sd, data)
+    # The cuts divide the whole latent distribution, which covariates and groups widen, into those shares.
+    variance = slopes @ given["correlation"] @ slopes + (group_sd**2).sum()
+    widening = pt.sqrt(1 + variance / data.link.noise_sd**2)
     quantile = pm.math.logit if data.link.is_logit else pm.math.probit
-    return slopes, widening * quantile(shares.cumsum()[:-1]), pt.zeros(0)
+    return slopes, widening * quantile(shares.cumsum()[:-1]), group_sd
 
 
 def _mixed(prior: MixedPrior, data: Responses, given: dict[str, Tensor]) -> tuple[Tensor, ...]:

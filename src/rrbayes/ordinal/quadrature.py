@@ -1,203 +1,147 @@
-"""The likelihood in float64, with derivatives, and the random intercepts integrated out.
+"""Integrating out one group's intercept, by a trapezoid rule that checks its own error.
 
-Write a group's intercept as sigma * z, with z standard normal. At each quadrature node the model is then
-a logistic regression on x and z, whose last coefficient is sigma. Louis's identity turns that regression's
-score and information into the integral's: the mean score, and the mean information less the score's
-variance. Sigma's sign makes no difference, so zero variance is a stationary point and not a boundary.
+Write the intercept as sd * z, with z standard normal. Under a device the integrand can have several modes:
+one where the answers are true, and one where the device gave them all. So the rule assumes no shape.
+
+- It marches outwards from a mode until a bound on all that lies beyond is negligible.
+- Its step comes from a bound on the curvature, so no peak can hide between two nodes. Where the integrand
+  is negligible, the same bound allows longer strides.
+- The odd nodes and the even ones are two coarser rules. If they disagree, the step is halved.
+
+Direct answers make the integrand log-concave, so there it is its own bound, and its mode sets the step.
 """
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
 from rrbayes.inference.compiled import compiled, inlined
-from rrbayes.inference.newton import Derivatives
+from rrbayes.ordinal import answer
+from rrbayes.ordinal.groups import OWN, Rows
 
-EDGE_CURVATURE = 1.5
-"""Added to a group's information when spacing nodes: even a group of all ones has an edge to resolve."""
-TRAPEZOID_STEP = 0.7
-NEGLIGIBLE = 36.0
-"""Nodes whose log integrand is this far below its peak are left out."""
-
-
-@dataclass(frozen=True)
-class Groups:
-    """One data set, as the likelihood sees it: each distinct group once, as binomial rows."""
-
-    x: np.ndarray
-    successes: np.ndarray
-    trials: np.ndarray
-    starts: np.ndarray
-    """Group g has the rows from `starts[g]` up to `starts[g + 1]`."""
-    copies: np.ndarray
-    """How many of the original groups each stands for."""
-
-    @classmethod
-    def of(cls, x: np.ndarray, successes: np.ndarray, trials: np.ndarray, groups: np.ndarray) -> "Groups":
-        """From rows in any order. `x` includes the intercept's column, and `groups` are integer codes."""
-        table = np.vstack([groups, np.transpose(x), successes, trials], dtype=float)
-        table = table.take(np.lexsort(table[-3::-1]), axis=1)
-        firsts = _run_starts(table[:-2])
-        rows = table.T[firsts, 1:]
-        rows[:, -2:] = np.add.reduceat(table[-2:], firsts, axis=1).T
-        edges = [*_run_starts(table[:1, firsts]).tolist(), len(rows)]
-        alike: dict[bytes, list[np.ndarray]] = {}
-        for first, end in pairwise(edges):
-            alike.setdefault(rows[first:end].tobytes(), []).append(rows[first:end])
-        rows = np.concatenate([same[0] for same in alike.values()])
-        starts = np.cumsum([0] + [len(same[0]) for same in alike.values()])
-        copies = np.array([len(same) for same in alike.values()], dtype=float)
-        return cls(rows[:, :-2].copy(), rows[:, -2].copy(), rows[:, -1].copy(), starts, copies)
-
-    @cached_property
-    def totals(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each distinct group's successes and trials."""
-        firsts = self.starts[:-1]
-        return np.add.reduceat(self.successes, firsts), np.add.reduceat(self.trials, firsts)
-
-    @cached_property
-    def information(self) -> np.ndarray:
-        """About the most that each group's log likelihood can curve, by its intercept, near its peak."""
-        successes, trials = self.totals
-        return successes * (trials - successes) / trials
-
-    @cached_property
-    def empirical_log_odds(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each group's, and the shares with which to average its rows' modelled log odds to match."""
-        y, n, sizes, firsts = self.successes, self.trials, np.diff(self.starts), self.starts[:-1]
-        successes, trials = self.totals
-        # Rows with both outcomes can each give their log odds, which is more precise than pooling them.
-        information = y * (n - y) / n
-        by_row = np.repeat(np.add.reduceat(information, firsts) > 0.5 * self.information + 1, sizes)
-        shares = np.where(by_row, information, n)
-        shares /= np.repeat(np.add.reduceat(shares, firsts), sizes)
-        y, n = np.where(by_row, (y, n), np.repeat((successes, trials), sizes, axis=1))
-        return np.add.reduceat(shares * np.log((y + 0.5) / (n - y + 0.5)), firsts), shares
-
-    @cached_property
-    def resolution(self) -> float:
-        """The standard error of a typical group's own log odds. A much smaller sigma looks like zero."""
-        return math.sqrt(self.copies.sum() / (self.copies @ (self.information + 0.5)))
-
-    def log_likelihood(self, point: np.ndarray) -> Derivatives:
-        """At the coefficients followed by sigma, by a trapezoid rule that adds nodes as sigma grows."""
-        return _log_likelihood(
-            self.x, self.successes, self.trials, self.starts, self.copies, self.information, point
-        )
-
-
-def _run_starts(keys: np.ndarray) -> np.ndarray:
-    """The columns that differ from the one before."""
-    new = np.ones(keys.shape[1], dtype=bool)
-    new[1:] = (keys[:, 1:] != keys[:, :-1]).any(axis=0)
-    return np.flatnonzero(new)
+STEP = 0.68
+"""In standard deviations of the integrand."""
+AGREEMENT = 1e-4
+"""Of the two coarser rules. Halving a step at least squares the error of so smooth an integrand."""
+NEGLIGIBLE = 25.0
+"""In logs, below the integrand's peak."""
+MAX_HALVINGS = 6
+TYPICAL = 1 / 3
+"""The share of a group's `steepest` that sets its step under a device."""
 
 
 @inlined
-def _binomial(eta: float, successes: float, trials: float) -> tuple[float, float, float, float]:
-    """The log likelihood in two parts, linear - trials * log1p(odds); its slope; and minus its curvature."""
-    odds = math.exp(-abs(eta))
-    rarer = odds / (1 + odds)
-    excess, expected = (successes - trials, -trials * rarer) if eta > 0 else (successes, trials * rarer)
-    return excess * eta, odds, excess - expected, trials * rarer * (1 - rarer)
+def curvature_to_resolve(rows: Rows, group: int, at_mode: float) -> float:
+    """Of the group's log likelihood, by its intercept. Even a group of one mind has an edge to resolve."""
+    edge = 1.0 if rows.logit else 3.0
+    return at_mode + edge if len(rows.chances) == 1 else TYPICAL * rows.steepest[group] + edge / 4
+
+
+@inlined
+def longest_stride(depth: float, step: float) -> int:
+    """In nodes: the furthest apart that two points can lie with no peak `depth` higher between them."""
+    return max(1, int(math.sqrt(8 * TYPICAL * min(max(depth, 0.0), 1e12)) / step))
+
+
+@inlined
+def _log_likelihood(
+    rows: Rows, which: int, group: int, eta: np.ndarray, shift: float, cuts: np.ndarray, by_cut: np.ndarray
+) -> float:
+    """Given the group's intercept, `shift`. Under `which` chances: their own, or a bound."""
+    chances, total, product = rows.chances[which], 0.0, 1.0
+    for row in range(rows.starts[group], rows.starts[group + 1]):
+        count = answer.find_active(chances, row, by_cut)
+        probability, log_unit = answer.chance(chances, row, cuts, eta[row] + shift, rows.logit, count, by_cut)
+        if rows.weights[row] == 1 and probability > 1e-100 and product > 1e-200:
+            product, total = product * probability, total + log_unit
+        else:
+            total += rows.weights[row] * (math.log(max(probability, 1e-300)) + log_unit)
+    return total + math.log(product)
 
 
 @compiled
-def _mode(eta: np.ndarray, successes: np.ndarray, trials: np.ndarray, sigma: float) -> tuple[float, float]:
-    """Where one group's integrand peaks in z, and its curvature. Newton's steps, or else bisection."""
-    z, low, high, last = 0.0, -np.inf, np.inf, np.inf
+def mode(
+    rows: Rows,
+    group: int,
+    eta: np.ndarray,
+    cuts: np.ndarray,
+    sd: float,
+    by_cut: np.ndarray,
+    z: float,
+    tolerance: float,
+) -> tuple[float, float]:
+    """The mode that a climb from `z` reaches, and the log likelihood's curvature there, by the intercept."""
+    chances, low, high, last = rows.chances[OWN], -np.inf, np.inf, np.inf
     for _ in range(200):
-        slope, curvature = -z, 1.0
-        for row in range(len(eta)):
-            _, _, residual, variance = _binomial(eta[row] + sigma * z, successes[row], trials[row])
-            slope += sigma * residual
-            curvature += sigma * sigma * variance
-        step = slope / curvature
-        if not step * slope > 1e-9:
+        slope, curvature = -z, 0.0
+        for row in range(rows.starts[group], rows.starts[group + 1]):
+            count = answer.find_active(chances, row, by_cut)
+            probability, _ = answer.chance(chances, row, cuts, eta[row] + sd * z, rows.logit, count, by_cut)
+            first, second = answer.differentiate(max(probability, 1e-300), count, by_cut)
+            slope -= rows.weights[row] * first * sd
+            curvature -= rows.weights[row] * second
+        curvature = max(curvature, 0.0)
+        step = slope / (1 + sd * sd * curvature)
+        if not step * slope > tolerance:
             break
-        # The curvature is at least 1 everywhere, so the mode is within `slope` of here.
-        low, high = (z, min(high, z + slope)) if slope > 0 else (max(low, z + slope), z)
-        if abs(step) > 0.9 * last or not low <= z + step <= high:
+        # Newton's step, unless bisection would do better.
+        low, high = (z, high) if slope > 0 else (low, z)
+        if high - low < np.inf and (abs(step) > 0.9 * last or not low <= z + step <= high):
             step = (low + high) / 2 - z
+        step = math.copysign(min(abs(step), 3 + abs(z)), step)
         z, last = z + step, abs(step)
     return z, curvature
 
 
 @compiled
-def _log_likelihood(
-    x: np.ndarray,
-    successes: np.ndarray,
-    trials: np.ndarray,
-    starts: np.ndarray,
-    copies: np.ndarray,
-    information: np.ndarray,
-    point: np.ndarray,
-) -> Derivatives:
-    p, sigma = x.shape[1], point[-1]
-    total, gradient, hessian = 0.0, np.zeros(p + 1), np.zeros((p + 1, p + 1))
-    eta, chance, log_chance = np.zeros(len(x)), np.zeros(len(x)), np.zeros(len(x))
-    variances, variance_moments = np.zeros(len(x)), np.zeros((len(x), 3))
-    score, scores, products = np.zeros(p + 1), np.zeros(p + 1), np.zeros((p + 1, p + 1))
-    for group in range(len(copies)):
-        first, end = starts[group], starts[group + 1]
-        for row in range(first, end):
-            for i in range(p):
-                eta[row] += x[row, i] * point[i]
-        mode, curvature = _mode(eta[first:end], successes[first:end], trials[first:end], sigma)
-        peak, mass = -0.5 * mode * mode, 0.0
-        for row in range(first, end):
-            eta[row] += sigma * mode
-            linear, odds, _, _ = _binomial(eta[row], successes[row], trials[row])
-            chance[row] = (1 if eta[row] > 0 else odds) / (1 + odds)
-            log_chance[row] = linear - trials[row] * math.log1p(odds)
-            peak += log_chance[row]
-        steepest = max(curvature, 1 + sigma * sigma * (information[group] + EDGE_CURVATURE))
-        scale = TRAPEZOID_STEP / math.sqrt(steepest)
+def nodes(
+    rows: Rows,
+    group: int,
+    eta: np.ndarray,
+    cuts: np.ndarray,
+    sd: float,
+    by_cut: np.ndarray,
+    table: np.ndarray,
+) -> tuple[np.ndarray, int, float, float]:
+    """A `table` whose first rows hold each node's z and its share; their number; the step; the log integral.
+
+    The table that is given is filled, or replaced if it is too short.
+    """
+    origin, curvature = mode(rows, group, eta, cuts, sd, by_cut, 0.0, 0.05)
+    unit, concave = (
+        1 / math.sqrt(1 + sd * sd * curvature_to_resolve(rows, group, curvature)),
+        len(rows.chances) == 1,
+    )
+    for halvings in range(MAX_HALVINGS + 1):
+        relative = STEP / 2**halvings
+        step, count, peak = relative * unit, 0, -np.inf
         for side in range(-1, 2, 2):
-            for k in range(2**62):
-                offset = side * scale * (k + 0.5)
-                z, shift = mode + offset, sigma * offset
-                drop, growth = offset * (mode + offset / 2), math.expm1(shift)
-                for i in range(p + 1):
-                    score[i] = 0
-                for row in range(first, end):
-                    y, n = successes[row], trials[row]
-                    if abs(shift) < 1:  # as a difference, since many trials make both terms huge
-                        moved = chance[row] * (1 + growth) / (1 + chance[row] * growth)
-                        residual, variances[row] = y - n * moved, n * moved * (1 - moved)
-                        drop += n * math.log1p(chance[row] * growth) - y * shift
-                    else:
-                        linear, odds, residual, variances[row] = _binomial(eta[row] + shift, y, n)
-                        drop += log_chance[row] - linear + n * math.log1p(odds)
-                    for i in range(p):
-                        score[i] += residual * x[row, i]
-                    score[p] += residual * z
-                weight = math.exp(-drop)
-                mass += weight
-                for row in range(first, end):
-                    variance_moments[row, 0] += weight * variances[row]
-                    variance_moments[row, 1] += weight * variances[row] * z
-                    variance_moments[row, 2] += weight * variances[row] * z * z
-                for i in range(p + 1):
-                    scores[i] += weight * score[i]
-                    for j in range(i + 1):
-                        products[i, j] += weight * score[i] * score[j]
-                if not drop < NEGLIGIBLE:
+            position, stride, last, ceiling = -1, 1, np.inf, 0.0
+            while True:
+                z = origin + side * (position + stride + 0.5) * step
+                value = _log_likelihood(rows, OWN, group, eta, sd * z, cuts, by_cut) - z * z / 2
+                if stride > longest_stride(peak - NEGLIGIBLE - max(last, value), relative):
+                    stride //= 2
+                    continue
+                position, last, peak = position + stride, value, max(peak, value)
+                if value > peak - NEGLIGIBLE:
+                    if count == len(table):
+                        table = np.concatenate((table, table))
+                    table[count, 0], table[count, 1], count, stride = z, value, count + 1, 1
+                    continue
+                prior = -0.5 * max(side * z, 0.0) ** 2
+                if not concave and ceiling + prior > peak - NEGLIGIBLE:
+                    ceiling = _log_likelihood(rows, side, group, eta, sd * z, cuts, by_cut)
+                if concave or not ceiling + prior > peak - NEGLIGIBLE:
                     break
-        total += copies[group] * (peak + math.log(mass * scale / math.sqrt(2 * math.pi)))
-        for row in range(first, end):
-            for i in range(p):
-                products[p, i] -= variance_moments[row, 1] * x[row, i]
-                for j in range(i + 1):
-                    products[i, j] -= variance_moments[row, 0] * x[row, i] * x[row, j]
-            products[p, p] -= variance_moments[row, 2]
-        for i in range(p, -1, -1):
-            gradient[i] += copies[group] * scores[i] / mass
-            for j in range(i + 1):
-                hessian[i, j] += copies[group] * (products[i, j] - scores[i] * scores[j] / mass) / mass
-                hessian[j, i], products[i, j] = hessian[i, j], 0
-            scores[i] = 0
-    return total, gradient, hessian
+                stride = longest_stride(peak - NEGLIGIBLE - value, relative)
+        mass = odd = 0.0
+        for k in range(count):
+            table[k, 1] = math.exp(table[k, 1] - peak)
+            mass += table[k, 1]
+            odd += table[k, 1] * (math.floor((table[k, 0] - origin) / step) & 1)
+        if not abs(mass - 2 * odd) > AGREEMENT * mass:
+            break
+    for k in range(count):
+        table[k, 1] /= mass
+    return table, count, step, peak + math.log(mass * step / math.sqrt(2 * math.pi))

@@ -20,6 +20,7 @@ class Start(NamedTuple):
     root: np.ndarray
     """Of a guess at the covariance."""
     scouts: Mixture | None = None
+    guide: group_kernel.Guide | None = None
 
     @classmethod
     def at(cls, peak: newton.Peak, coordinates: Coordinates) -> "Start":
@@ -55,6 +56,8 @@ class Prior(Protocol):
 class Target:
     prior: Prior
     coordinates: Coordinates
+    guide: group_kernel.Guide | None = None
+    """For a model with groups."""
     unit: float = 1.0
     """What a step of 1 in each coordinate stands for."""
 
@@ -66,11 +69,13 @@ class Target:
         whitened, log_density = self.parameters(points)
         usual = self.data.unwhitened(whitened)
         log_density += self.prior.log_density(usual, self.data) + self.prior.log_jacobian(whitened, self.data)
-        if self.data.groups is None:
+        if self.guide is None:
             log_density += kernel.log_likelihoods(self.data, whitened)
         else:  # integrals are dear, and dearest where the prior has no mass
             inside = np.flatnonzero(np.isfinite(log_density))
-            log_density[inside] += group_kernel.log_likelihoods(self.data, whitened.columns(inside))
+            log_density[inside] += group_kernel.log_likelihoods(
+                self.data, whitened.columns(inside), self.guide
+            )
         return log_density, self.prior.reporting.terms(usual)
 
     def parameters(self, points: np.ndarray) -> tuple[Blocks, np.ndarray]:

@@ -1,14 +1,15 @@
 """The default prior, for any data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from rrbayes.inference import newton
 from rrbayes.inference.slope_prior import SlopePrior, StatedPrior
-from rrbayes.ordinal import search
+from rrbayes.ordinal import group_coordinates, search
 from rrbayes.ordinal.blocks import Blocks
 from rrbayes.ordinal.coordinates import Coordinates, Hyperbolic, Sparse
+from rrbayes.ordinal.group_sd import GroupSdPrior
 from rrbayes.ordinal.likelihood import Responses
 from rrbayes.ordinal.scales import USUAL, Anchored, Anchors, Scale
 from rrbayes.ordinal.target import Prior, Start
@@ -26,6 +27,7 @@ class DefaultPrior(SlopePrior):
     """A prior on the standardized slopes, and a flat Dirichlet on the population's category shares."""
 
     anchors: Anchors | None = None
+    group_sd: GroupSdPrior = field(default_factory=GroupSdPrior)
 
     @property
     def reporting(self) -> Scale:
@@ -35,10 +37,14 @@ class DefaultPrior(SlopePrior):
         return self.on(data.basis, data.link.noise_sd)
 
     def describe(self, data: Responses) -> str:
-        return f"{self.stated(data)}\n" * (data.covariates > 0) + "flat on the categories' shares"
+        groups = f"\n{self.group_sd.describe(data.link)} on the groups' sd" * (data.groups is not None)
+        return f"{self.stated(data)}\n" * (data.covariates > 0) + "flat on the categories' shares" + groups
 
     def log_density(self, usual: Blocks, data: Responses) -> np.ndarray:
-        return self.stated(data).log_density(usual.slopes)
+        density = self.stated(data).log_density(usual.slopes)
+        return (
+            density if data.groups is None else density + self.group_sd.log_density(usual.group_sd, data.link)
+        )
 
     def log_jacobian(self, whitened: Blocks, data: Responses) -> np.ndarray:
         """Shares are taken over the whole latent distribution, not at the mean covariate.
@@ -61,14 +67,19 @@ class DefaultPrior(SlopePrior):
         def likelihood(slopes: np.ndarray) -> newton.Objective:
             """A ridge on the cuts, as wide as the latent distribution, stands in for the shares' prior."""
             widening = data.link.widening(np.linalg.solve(data.basis.to_slopes, slopes))
-            return search.objective(data, cuts=widening**-2)
+            return search.objective(data, cuts=widening**-2, group_sd=self.group_sd.precision)
 
         stated, to_slopes = self.stated(data), data.to_usual.slopes
-        peak, _ = stated.peak(likelihood, to_slopes, search.moment_start(data), START_TOLERANCE)
-        return Start.at(peak, self._coordinates(data, stated, peak))
+        peak, climbed = stated.peak(likelihood, to_slopes, search.moment_start(data), START_TOLERANCE)
+        coordinates = self._coordinates(data, stated, peak)
+        if data.groups is None:
+            return Start.at(peak, coordinates)
+        return group_coordinates.start(coordinates, peak, climbed)
 
     def alternatives(self, data: Responses) -> dict[str, Prior]:
         priors: dict[str, Prior] = {**self.variants()}
+        if data.groups is not None:
+            priors |= {name: replace(self, group_sd=each) for name, each in self.group_sd.variants().items()}
         if not self.adapts:
             priors["default"] = DefaultPrior(self.family if self.is_named else "normal", anchors=self.anchors)
         return priors
@@ -79,4 +90,5 @@ class DefaultPrior(SlopePrior):
             sds = np.linalg.norm(to_standardized @ data.split(newton.covariance_root(peak)).slopes, axis=1)
             if np.median(sds / stated.spreads) > WEAK:
                 return Sparse(data, to_standardized / (KNEE * sds[:, None]))
-        return Hyperbolic(data)
+        # Large groups make some contrasts far more precise than others, and a curved system would bend them.
+        return Coordinates(data) if data.groups is not None and data.is_direct else Hyperbolic(data)

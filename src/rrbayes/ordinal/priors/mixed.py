@@ -70,6 +70,7 @@ class MixedPrior:
         priors: dict[str, Prior] = {"paper (this fit)": self}
         if not self.paper:
             priors = {name: replace(self, slopes=slopes) for name, slopes in self.slopes.variants().items()}
+        priors |= {name: replace(self, group_sd=each) for name, each in self.group_sd.variants().items()}
         if self.paper or not self.slopes.adapts:
             priors["default"] = MixedPrior()
         return priors

@@ -1,0 +1,104 @@
+"""Answers in groups, packed for compiled code: each distinct group once, and each distinct row of it once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from rrbayes.ordinal.link import Link
+
+OWN, UPWARDS, DOWNWARDS = 0, 1, -1
+
+
+class Rows(NamedTuple):
+    x: np.ndarray
+    """Whitened."""
+    chances: np.ndarray
+    """The rows' `OWN`. Under a device there follow the largest of them from each category `UPWARDS`, and
+    from each `DOWNWARDS`. Those bound an answer's probability at every higher, or lower, intercept."""
+    weights: np.ndarray
+    starts: np.ndarray
+    """Group g has the rows from `starts[g]` up to `starts[g + 1]`."""
+    steepest: np.ndarray
+    """The most that each group's log likelihood can curve downwards, by its intercept."""
+    logit: bool
+
+
+@dataclass(frozen=True)
+class Groups:
+    rows: Rows
+    kinds: np.ndarray
+    """Each original group's place among the distinct ones."""
+    copies: np.ndarray
+    """How many of the original groups each stands for."""
+    originals: np.ndarray
+    """For each row, an original one that it stands for."""
+
+    @classmethod
+    def of(
+        cls,
+        x: np.ndarray,
+        chances: np.ndarray,
+        weights: np.ndarray,
+        codes: np.ndarray,
+        link: Link,
+        direct: bool,
+    ) -> "Groups":
+        table = np.vstack([codes, x.T, chances.T, weights])
+        # One mixture of the columns brings equal rows together as well as sorting by each would.
+        order = np.lexsort((_mixed(chances), _mixed(x), codes))
+        table = table.take(order, axis=1)
+        firsts = _run_starts(table[:-1])
+        merged = table.T[firsts, 1:]
+        merged[:, -1] = np.add.reduceat(table[-1], firsts)
+        edges = np.append(_run_starts(table[:1, firsts]), len(merged))
+        places: dict[bytes, int] = {}
+        kinds = np.array(
+            [places.setdefault(merged[a:b].tobytes(), len(places)) for a, b in pairwise(edges.tolist())]
+        )
+        kept, starts = rows_of(edges, np.unique(kinds, return_index=True)[1])
+        originals, weights = order[firsts[kept]], merged[kept, -1]
+        own = chances[originals]
+        bounds = (
+            [] if direct else [np.maximum.accumulate(own[:, ::-1], 1)[:, ::-1], np.maximum.accumulate(own, 1)]
+        )
+        # Only the share of an answer's probability that is above the device's floor can curve.
+        curving = link.steepest(own.shape[1]) * (1 - own.min(axis=1) / own.max(axis=1))
+        steepest = np.add.reduceat(weights * curving, starts[:-1])
+        rows = Rows(x[originals], np.array([own, *bounds]), weights, starts, steepest, link.is_logit)
+        return cls(rows, kinds, np.bincount(kinds).astype(float), originals)
+
+    @cached_property
+    def mean_x(self) -> np.ndarray:
+        weights, firsts = self.rows.weights[:, None], self.rows.starts[:-1]
+        return np.add.reduceat(weights * self.rows.x, firsts) / np.add.reduceat(weights, firsts)
+
+    @cached_property
+    def binomial(self) -> Rows:
+        """Direct yeses and noes with equal covariates as one row, whose `chances` count each."""
+        rows = self.rows
+        group = np.arange(len(self.copies)).repeat(rows.starts[1:] - rows.starts[:-1])
+        firsts = _run_starts(np.vstack([group, rows.x.T]))
+        counts = np.add.reduceat(rows.chances * rows.weights[:, None], firsts, axis=1)
+        starts = np.searchsorted(firsts, rows.starts)
+        return rows._replace(x=rows.x[firsts], chances=counts, weights=counts[OWN].sum(axis=1), starts=starts)
+
+
+def rows_of(starts: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of these groups, one group after another, and the new `starts`."""
+    sizes = starts[groups + 1] - starts[groups]
+    new = np.append(0, sizes.cumsum())
+    return np.arange(new[-1]) + (starts[groups] - new[:-1]).repeat(sizes), new
+
+
+def _mixed(columns: np.ndarray) -> np.ndarray:
+    return columns @ np.cos(np.arange(columns.shape[1]))
+
+
+def _run_starts(keys: np.ndarray) -> np.ndarray:
+    """The columns that differ from the one before."""
+    new = np.ones(keys.shape[1], dtype=bool)
+    new[1:] = (keys[:, 1:] != keys[:, :-1]).any(axis=0)
+    return np.flatnonzero(new)
