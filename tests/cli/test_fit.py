@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from rrbayes import Device, cli, fit_ordinal
+from rrbayes.inference.sources import SOURCES
 from rrbayes.report.survey_settings import SurveySettings
-from rrbayes.study.files import SOURCES
 from rrbayes.study.planning import PlanSettings
 
 

@@ -58,7 +58,8 @@ def test_integrating_out_the_intercepts_gives_the_fast_density(data, prior, cent
     for vector in np.random.default_rng(0).normal(0, 0.25, (3, data.layout.size)):
         # Given the rest, the intercepts are independent: three integrals, each along one axis.
         sums = [
-            special.logsumexp([at(vector, u * axis)[0] for u in np.linspace(-7, 7, 61)]) for axis in np.eye(3)
+            special.logsumexp([at(vector, u * axis)[0] for u in np.linspace(-12, 12, 61)])
+            for axis in np.eye(3)
         ]
         point, jacobian = newton.linearized(whitened, vector)
         column = data.split(point[:, None])

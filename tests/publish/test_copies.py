@@ -3,9 +3,9 @@ import subprocess
 
 import pytest
 
+from rrbayes.inference.sources import SOURCES
 from rrbayes.publish import copies
 from rrbayes.report import catalogue
-from rrbayes.study.files import SOURCES
 
 
 def test_copying_never_replaces_an_edit(tmp_path):

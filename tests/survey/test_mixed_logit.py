@@ -115,7 +115,7 @@ def test_notes_say_what_went_wrong(change, arguments, note):
         ({}, {"centred": "yes"}, "centred is 'yes'"),
         ({}, {"seed": -1}, "seed is -1"),
         ({}, {"formula": "y ~ 0"}, "no terms"),
-        ({}, {"formula": "y ~ x + (1 | g)"}, "formula"),
+        ({}, {"formula": "y ~ x + (x | g)"}, "Random slopes"),
         ({}, {"formula": "y ~ x + C(g)"}, "own intercept"),
         ({"sigma": lambda rows: rows.x}, {"formula": "y ~ sigma"}, "rename it"),
         ({"y": lambda rows: rows.y + 1}, {}, "'y' has 2 .* must be 0 or 1"),

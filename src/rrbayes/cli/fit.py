@@ -14,6 +14,7 @@ def fit(
     file: Path,
     *,
     formula: Annotated[str, Parameter(group=_MODEL)],
+    group: Annotated[str | None, Parameter(group=_MODEL)] = None,
     levels: Annotated[list[str] | None, _SEVERAL, Parameter(group=_MODEL)] = None,
     weights: Annotated[str | None, Parameter(group=_MODEL)] = None,
     method: Annotated[Literal["bayes", "nuts", "ml"], Parameter(group=_MODEL)] = "bayes",
@@ -55,6 +56,7 @@ def fit(
     Args:
         file: A CSV, Excel, Parquet, SPSS or Stata file with one row per respondent.
         formula: Such as "y ~ age + C(region)". It runs as code, so never take one from a stranger.
+        group: A column, such as school, whose values each get a random intercept. Or add (1 | school).
         levels: The outcome's categories from lowest to highest, such as never,once,often.
         weights: A column that says how many respondents each row stands for.
         method: Importance sampling, PyMC's sampler, or maximum likelihood.
@@ -88,19 +90,21 @@ def fit(
     _check_target("--output", output, (".csv",), file)
     _check_target("--report", report, (".html", ".htm"), file)
 
+    from rrbayes.data.writing import write_together
     from rrbayes.report.survey_settings import SurveySettings
-    from rrbayes.study.files import write_together
     from rrbayes.survey.display import as_text
-    from rrbayes.survey.report import estimates_csv, report_html
+    from rrbayes.survey.report import estimates_csv
 
     given["anchors"] = anchors and ",".join(anchors)
     settings = SurveySettings(**given)
     fitted = settings.fit(settings.read())
     print(fitted, flush=True)
     print(f"\nPrevalence of the true categories\n{as_text(fitted.prevalence())}")
+    if fitted.groups:
+        print(f"\n{as_text(fitted.intraclass_correlation().to_frame().T)}")
     # Both are made before either is written, so that a failure leaves neither.
     contents = {output: estimates_csv(fitted)} if output else {}
-    contents |= {report: report_html(fitted, file.name)} if report else {}
+    contents |= {report: fitted.to_html(file.name)} if report else {}
     write_together(contents)
     for path in contents:
         print(f"Wrote {path}")

@@ -109,10 +109,10 @@ def same_labels(column: pd.Series, known: pd.Index) -> pd.Categorical:
 
 
 def _tidied(value: Any) -> str:
-    return _spelling(str(value).casefold())
+    return spelling(str(value).casefold())
 
 
-def _spelling(value: Any) -> str:
+def spelling(value: Any) -> str:
     return unicodedata.normalize("NFC", " ".join(str(value).replace("\0", "").split()))
 
 
@@ -176,7 +176,7 @@ def _labels(column: pd.Series, codes: np.ndarray, distinct: list[Any], notes: li
     spellings: dict[str, Any] = {}
     for place in np.argsort(-np.bincount(codes), kind="stable"):
         value = distinct[place]
-        spellings.setdefault(keys[place], value if _is_number(value) else _spelling(value))
+        spellings.setdefault(keys[place], value if _is_number(value) else spelling(value))
     if len(spellings) < len(keys):
         notes.append(f"In {column.name!r}, labels that differ only in case or spacing were merged.")
     if isinstance(column.dtype, pd.CategoricalDtype):

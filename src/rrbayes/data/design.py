@@ -87,8 +87,6 @@ def build_design(
 
     `weights` say how many respondents each row stands for, in statistics such as that of scale(age).
     """
-    if not isinstance(formula, str):
-        raise ValueError(f"formula must be text such as 'y ~ x', not a {type(formula).__name__}.")
     check_table(data)
     parsed = parse(formula, tuple(data.columns.tolist()), tuple(extra_columns))
     used = list(dict.fromkeys([*parsed.outcome.columns, *parsed.covariates, *extra_columns]))

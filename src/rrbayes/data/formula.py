@@ -54,7 +54,9 @@ def parse(formula: str, columns: tuple[Hashable, ...], reserved: tuple[str, ...]
         ) from None
     left, right = getattr(whole, "lhs", None), getattr(whole, "rhs", None)
     if left is None or right is None or isinstance(left, tuple) or isinstance(right, tuple):
-        raise ValueError(f"The formula {formula!r} must have the form 'outcome ~ covariates', with no '|'.")
+        raise ValueError(
+            f"The formula {formula!r} must have the form 'outcome ~ covariates'. For groups, add (1 | group)."
+        )
     if len(left) != 1 or len(left[0].factors) != 1:
         raise ValueError(f"The formula {formula!r} needs one outcome. To add columns, write I(a + b) ~ x.")
     if len(right) > MAX_TERMS + 1:

@@ -14,8 +14,8 @@ from rrbayes.inference import newton
 from rrbayes.ordinal import search
 from rrbayes.ordinal.blocks import Blocks
 from rrbayes.ordinal.coordinates import Coordinates
-from rrbayes.ordinal.group_kernel import Guide
 from rrbayes.ordinal.group_sd import LARGEST
+from rrbayes.ordinal.integrals import Integrals
 from rrbayes.ordinal.target import Start
 
 TOLERANCE = 0.005
@@ -62,8 +62,8 @@ def start(inner: Coordinates, peak: newton.Peak, objective: newton.Objective) ->
     """`peak` is that of `objective`, a rough log posterior."""
     data, place = inner.data, inner.data.layout["group_sd"]
     fixed, largest = slice(place.start), LARGEST * data.link.noise_sd
-    guide = Guide.near(search.unpack(peak.point, data), data)
-    sd, unit = min(abs(peak.point[place].item()), 0.9 * largest), guide.resolution
+    integrals = Integrals.near(search.unpack(peak.point, data), data)
+    sd, unit = min(abs(peak.point[place].item()), 0.9 * largest), integrals.guide.resolution
     peak_u = np.arcsinh(sd / unit)
     u_sd = np.linalg.norm(newton.covariance_root(peak)[place]) / np.hypot(sd, unit)
     far_u = peak_u + 2 * min(u_sd, 0.5)
@@ -88,4 +88,4 @@ def start(inner: Coordinates, peak: newton.Peak, objective: newton.Objective) ->
     drift = (far_centre - centre) / (width - 1)
     grouped = Grouped(data, inner, unit, peak_u, centre[:, None], axes, drift[:, None], powers[:, None])
     root = np.diag(data.layout.filled(1.0, group_sd=min(u_sd, 1.0)))
-    return Start(grouped, data.layout.filled(0.0, group_sd=peak_u), root, guide=guide)
+    return Start(grouped, data.layout.filled(0.0, group_sd=peak_u), root, integrals=integrals)

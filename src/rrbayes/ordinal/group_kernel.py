@@ -51,13 +51,15 @@ class Guide(NamedTuple):
 def log_likelihoods(data: Responses, whitened: Blocks, guide: Guide, by_group: bool = False) -> np.ndarray:
     """One per column of `whitened`, whose sds are positive; or a row of them for each distinct group."""
     groups, draws = data.packed, whitened.group_sd.shape[1]
+    if not draws:
+        return np.empty(0)
     is_binomial = data.is_direct and data.categories == 2 and data.link.is_logit
     rows = groups.binomial if is_binomial else groups.rows
     real, summed = binomial.precisions(rows, groups.copies) if is_binomial else (f32, np.float64)
     order = np.argsort(whitened.group_sd[0])
     padded = np.concatenate([order[:1].repeat(-draws % LANES), order])
     blocks = whitened.slopes, data.every_cut(whitened), whitened.group_sd.clip(1e-12)
-    parameters = np.concatenate(blocks, dtype=real).take(padded, axis=1)
+    parameters: np.ndarray = np.concatenate(blocks, dtype=real).take(padded, axis=1)
     copies, totals = np.ones(len(groups.copies)) if by_group else groups.copies, []
     given = (
         rows,
@@ -74,12 +76,11 @@ def log_likelihoods(data: Responses, whitened: Blocks, guide: Guide, by_group: b
         totals.append(np.zeros((1 + (len(copies) if by_group else 1), some.shape[1])))
         _integrate(*given, some, np.empty((3, LANES), summed), totals[-1])
     result = np.empty((len(copies) + 1 if by_group else 2, draws))
-    if draws:
-        result[:, padded] = np.hstack(totals)
+    result[:, padded] = np.hstack(totals)
     if by_group:
         return result[1:]
     doubts, total = result
-    if not is_binomial and draws:
+    if not is_binomial:
         weights = rows.weights * copies.repeat(np.diff(rows.starts))
         doubtful = (doubts > 0) | (weights @ weights > kernel.HEAVY_WEIGHTS**2)
         for draw in np.flatnonzero(doubtful & ~(total < np.nanmax(total) - HOPELESS)):
@@ -162,6 +163,8 @@ def _integrate(
             for lane in range(LANES):
                 origin[lane] = (origin[lane] + offset) * evidence / (evidence + precision[lane])
                 unit[lane] = f32(1) / np.sqrt(steepest + precision[lane])
+            if not concave:
+                _prefer_zero(origin, rows, group, eta, cuts, precision, factors_per_log, sums, shift, work)
             for halvings in range(MAX_HALVINGS + 1):
                 step = first_step / 2**halvings
                 for lane in range(LANES):
@@ -194,7 +197,7 @@ def _integrate(
                             alternating[lane] = alternating[lane] * kept + sign * added
                             peak[lane] = value[lane] if rise > 0 else peak[lane]
                             rarest[lane] = smallest[lane] if rise > 0 else rarest[lane]
-                            matters |= rise > f32(-NEGLIGIBLE)
+                            matters |= bool(rise > f32(-NEGLIGIBLE))
                         if matters:
                             stride = 1
                             continue
@@ -240,6 +243,31 @@ def _score(
             covariate = real(rows.x[first + row, i])
             for lane in range(LANES):
                 eta[row, lane] += covariate * block[i, lane]
+
+
+@inlined
+def _prefer_zero(
+    origin: np.ndarray,
+    rows: Rows,
+    group: int,
+    eta: np.ndarray,
+    cuts: np.ndarray,
+    precision: np.ndarray,
+    factors_per_log: int,
+    sums: np.ndarray,
+    zero: np.ndarray,
+    work: np.ndarray,
+) -> None:
+    """A guide that points far into the prior's tail is ignored if blaming the device does better."""
+    there, here, is_far = sums[0], sums[1], False
+    for lane in range(LANES):
+        there[lane], here[lane], zero[lane] = -0.5 * origin[lane] ** 2 * precision[lane], 0, 0
+        is_far |= there[lane] < -2 * NEGLIGIBLE
+    if is_far:
+        _add_log_likelihoods(there, rows, OWN, group, eta, origin, cuts, factors_per_log, work)
+        _add_log_likelihoods(here, rows, OWN, group, eta, zero, cuts, factors_per_log, work)
+        for lane in range(LANES):
+            origin[lane] = origin[lane] if there[lane] > here[lane] else 0
 
 
 @inlined

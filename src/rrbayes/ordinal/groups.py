@@ -70,6 +70,12 @@ class Groups:
         rows = Rows(x[originals], np.array([own, *bounds]), weights, starts, steepest, link.is_logit)
         return cls(rows, kinds, np.bincount(kinds).astype(float), originals)
 
+    def only(self, kinds: np.ndarray) -> Rows:
+        """The rows of these distinct groups."""
+        x, chances, weights, starts, steepest, logit = self.rows
+        kept, starts = rows_of(starts, kinds)
+        return Rows(x[kept], chances.take(kept, axis=1), weights[kept], starts, steepest[kinds], logit)
+
     @cached_property
     def mean_x(self) -> np.ndarray:
         weights, firsts = self.rows.weights[:, None], self.rows.starts[:-1]

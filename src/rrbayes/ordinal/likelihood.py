@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from rrbayes.inference.layout import Layout
 from rrbayes.inference.newton import Derivatives
 from rrbayes.ordinal import answer, intercepts
 from rrbayes.ordinal.blocks import Blocks, layout_of
-from rrbayes.ordinal.groups import Groups
+from rrbayes.ordinal.groups import Groups, Rows
 from rrbayes.ordinal.link import PROBIT, Link
 
 FARTHEST_SD = 2000.0
@@ -80,9 +81,19 @@ class Responses:
     @cached_property
     def pooled(self) -> "Responses":
         """The same answers, with the groups ignored."""
-        pooled = replace(self, groups=None)
-        vars(pooled).update(basis=self.basis, whitened=self.whitened)  # as they would be, but for the wait
-        return pooled
+        return self if self.groups is None else self._in_same_basis(groups=None)
+
+    def thinned(self, counts: np.ndarray) -> "Responses":
+        """So many of each row's answers, in their groups."""
+        assert self.groups is not None
+        rows = np.flatnonzero(counts)
+        x, groups = self.x[rows], np.unique(self.groups[rows], return_inverse=True)[1]
+        return self._in_same_basis(x=x, chances=self.chances[rows], weights=counts[rows] * 1.0, groups=groups)
+
+    def _in_same_basis(self, **changes: Any) -> "Responses":
+        other = replace(self, **changes)
+        vars(other)["basis"] = self.basis  # as `cached_property` would keep it
+        return other
 
     @cached_property
     def is_direct(self) -> bool:
@@ -136,10 +147,14 @@ class Responses:
         return found[0], found[1][free], found[2][np.ix_(free, free)]
 
     def intercepts_given(
-        self, whitened: Blocks, levels: np.ndarray = _NO_LEVELS, with_modes: bool = False
+        self,
+        whitened: Blocks,
+        levels: np.ndarray = _NO_LEVELS,
+        with_modes: bool = False,
+        rows: Rows | None = None,
     ) -> intercepts.Conditional:
-        """Of the distinct groups, under one set of parameters."""
+        """Of the distinct groups, or those in `rows`, under one set of parameters."""
         slopes, cuts = np.ascontiguousarray(whitened.slopes), np.ascontiguousarray(self.every_cut(whitened))
         return intercepts.conditional(
-            self.packed.rows, slopes, cuts, whitened.group_sd[0], levels, with_modes
+            rows or self.packed.rows, slopes, cuts, whitened.group_sd[0], levels, with_modes
         )

@@ -3,9 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import special
+
+MIXTURE_SIZE = 8
 
 type Function = Callable[[np.ndarray], np.ndarray]
 
@@ -33,6 +36,24 @@ class Link:
     def probabilities(self, eta: np.ndarray, cuts: np.ndarray) -> np.ndarray:
         """Of the true categories, along a new last axis. `cuts` runs along its own last axis."""
         return np.diff(self.cdf(cuts - eta[..., None]), prepend=0, append=1)
+
+    @cached_property
+    def normal_mixture(self) -> tuple[np.ndarray, np.ndarray]:
+        """Shares and standard deviations of normal errors that together make this one.
+
+        A logistic variable is a normal one times twice a Kolmogorov one. This is Gauss's rule for the log of
+        that factor.
+        """
+        if not self.is_logit:
+            return np.ones(1), np.ones(1)
+        logs = np.linspace(-1.8, 1.6, 20_001)
+        masses = np.diff(special.kolmogorov(np.exp(logs)))
+        logs = (logs[1:] + logs[:-1]) / 2
+        basis = np.linalg.qr(
+            np.vander(logs, MIXTURE_SIZE, increasing=True) * np.sqrt(np.abs(masses))[:, None]
+        ).Q
+        nodes, vectors = np.linalg.eigh(basis.T * logs @ basis)
+        return vectors[0] ** 2, 2 * np.exp(nodes)
 
     def widening(self, *blocks: np.ndarray) -> np.ndarray:
         """The latent variable's sd over its error's, for columns of whitened slopes and of group sds."""

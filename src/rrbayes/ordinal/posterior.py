@@ -14,10 +14,10 @@ def sample(
     data: Responses, prior: Prior, rng: np.random.Generator, draws: int = importance.MIN_EFFECTIVE_SIZE
 ) -> Posterior:
     """With at least `draws` effective draws, and a search for other modes."""
-    coordinates, centre, root, scouts, guide = prior.start(data, rng)
+    coordinates, centre, root, scouts, integrals = prior.start(data, rng)
     # In many dimensions, a proposal's height would overflow unless its width is about 1.
     unit = float(np.exp(np.linalg.slogdet(root)[1] / len(root)))
-    target = Target(prior, coordinates, guide, unit)
+    target = Target(prior, coordinates, integrals, unit)
     scouts = scouts and Mixture(scouts.shares, scouts.centres / unit, scouts.roots / unit)
     moments = finite_moments(data, prior)
     goal = importance.Goal(moments >= 2, draws)
@@ -30,8 +30,10 @@ def sample(
 
 def sample_for_study(data: Responses, prior: Prior, rng: np.random.Generator, watched: slice) -> Posterior:
     """Importance sampling alone, until the intervals of the `watched` terms are precise."""
-    coordinates, centre, root, scouts, guide = prior.start(data, rng)
-    drawn = importance.sample(Target(prior, coordinates, guide), centre, root, rng, watched, scouts=scouts)
+    coordinates, centre, root, scouts, integrals = prior.start(data, rng)
+    drawn = importance.sample(
+        Target(prior, coordinates, integrals), centre, root, rng, watched, scouts=scouts
+    )
     moments = finite_moments(data, prior)
     return Posterior(
         drawn.values, drawn.weights, moments, drawn.diagnostics, drawn.statistics, watched=watched

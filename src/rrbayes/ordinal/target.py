@@ -7,9 +7,10 @@ import numpy as np
 
 from rrbayes.inference import newton
 from rrbayes.inference.mixture import Mixture
-from rrbayes.ordinal import group_kernel, kernel, search
+from rrbayes.ordinal import kernel, search
 from rrbayes.ordinal.blocks import Blocks
 from rrbayes.ordinal.coordinates import Coordinates
+from rrbayes.ordinal.integrals import Integrals
 from rrbayes.ordinal.likelihood import Responses
 from rrbayes.ordinal.scales import Scale
 
@@ -20,7 +21,7 @@ class Start(NamedTuple):
     root: np.ndarray
     """Of a guess at the covariance."""
     scouts: Mixture | None = None
-    guide: group_kernel.Guide | None = None
+    integrals: Integrals | None = None
 
     @classmethod
     def at(cls, peak: newton.Peak, coordinates: Coordinates) -> "Start":
@@ -56,7 +57,7 @@ class Prior(Protocol):
 class Target:
     prior: Prior
     coordinates: Coordinates
-    guide: group_kernel.Guide | None = None
+    integrals: Integrals | None = None
     """For a model with groups."""
     unit: float = 1.0
     """What a step of 1 in each coordinate stands for."""
@@ -69,13 +70,10 @@ class Target:
         whitened, log_density = self.parameters(points)
         usual = self.data.unwhitened(whitened)
         log_density += self.prior.log_density(usual, self.data) + self.prior.log_jacobian(whitened, self.data)
-        if self.guide is None:
+        if self.integrals:
+            self.integrals.add_to(log_density, whitened, points * self.unit)
+        else:
             log_density += kernel.log_likelihoods(self.data, whitened)
-        else:  # integrals are dear, and dearest where the prior has no mass
-            inside = np.flatnonzero(np.isfinite(log_density))
-            log_density[inside] += group_kernel.log_likelihoods(
-                self.data, whitened.columns(inside), self.guide
-            )
         return log_density, self.prior.reporting.terms(usual)
 
     def parameters(self, points: np.ndarray) -> tuple[Blocks, np.ndarray]:

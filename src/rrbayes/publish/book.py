@@ -8,11 +8,12 @@ from pathlib import Path
 import filelock
 from rich.console import Console
 
+from rrbayes.data.writing import write_if_changed, write_together
+from rrbayes.inference.sources import SOURCES
 from rrbayes.publish import pages, pipeline, typeset
 from rrbayes.report import catalogue, replication
 from rrbayes.report.labels import RECORDED_LIBRARIES, RUN_VARIABLE
 from rrbayes.study import cache, fingerprint, workers
-from rrbayes.study.files import SOURCES, write_if_changed, write_together
 from rrbayes.study.run import Run
 
 BOOK = SOURCES / "book"

@@ -4,8 +4,8 @@ import hashlib
 import json
 from pathlib import Path
 
+from rrbayes.data.writing import write_together
 from rrbayes.report import catalogue
-from rrbayes.study.files import write_together
 
 RECORD = ".copied.json"
 """The hash of each copy as it was made, which tells an untouched one from a user's work."""

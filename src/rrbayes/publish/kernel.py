@@ -24,7 +24,7 @@ from nbformat import NotebookNode
 from papermill.clientwrap import PapermillNotebookClient
 from papermill.engines import Engine, papermill_engines
 
-from rrbayes.study.files import write_atomically
+from rrbayes.data.writing import write_atomically
 
 MAX_SOCKET_FOLDER = 70
 """A socket's whole path must fit in about 100 bytes."""

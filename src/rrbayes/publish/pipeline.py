@@ -16,10 +16,10 @@ from nbformat import NotebookNode
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
+from rrbayes.data.writing import write_atomically
 from rrbayes.publish import pages
 from rrbayes.publish.kernel import Kernel, NotebookError
 from rrbayes.study import fingerprint
-from rrbayes.study.files import write_atomically
 
 MAX_KERNELS = 16
 # Matched, not parsed: a cell may hold IPython magics, or a syntax error that its run should report.

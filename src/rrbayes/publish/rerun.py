@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import nbformat
 from nbformat import NotebookNode
 
+from rrbayes.data.writing import write_together
 from rrbayes.publish.kernel import Kernel, NotebookError
 from rrbayes.report import catalogue
 from rrbayes.report.catalogue import notebook_names
 from rrbayes.study import cache, fingerprint, parameters
-from rrbayes.study.files import write_together
 from rrbayes.study.session import PARAMETERS_MARK
 
 PROGRESS = re.compile(r"\r([^\r\n]*\|[^\r\n]*\])? *")

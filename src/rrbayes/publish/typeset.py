@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jupyter_book.sphinx import build_sphinx
 
-from rrbayes.study.files import write_atomically, write_if_changed
+from rrbayes.data.writing import write_atomically, write_if_changed
 
 
 def typeset(files: dict[str, bytes], out: Path) -> None:

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rrbayes.inference.sources import digest
+from rrbayes.inference.sources import SOURCES, digest
 from rrbayes.papers import experiments
 from rrbayes.papers import mixed as second_paper
 from rrbayes.papers import ordinal as first_paper
 from rrbayes.report.labels import label
 from rrbayes.study import mixed, ordinal
-from rrbayes.study.files import SOURCES
 from rrbayes.study.parameters import Parameters
 from rrbayes.study.run import Run
 

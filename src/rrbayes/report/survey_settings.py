@@ -17,7 +17,7 @@ from rrbayes.survey.api import fit_ordinal
 from rrbayes.survey.fit import OrdinalFit
 
 EXAMPLE_FORMULA = "answer ~ age + town"
-EXAMPLE_ROWS = 1200
+EXAMPLE_ROWS, EXAMPLE_SCHOOLS = 1200, 40
 
 Labels = Annotated[tuple[Any, ...] | None, BeforeValidator(at_commas)]
 
@@ -27,6 +27,7 @@ class SurveySettings(DeviceSettings):
 
     file: Path | None = None
     formula: str | None = None
+    group: str | None = None
     categories: int | None = None
     items: int | None = None
     levels: Labels = None
@@ -67,7 +68,7 @@ class SurveySettings(DeviceSettings):
     def _spelt_as_given(self, table: pd.DataFrame) -> pd.DataFrame:
         """Rename each column that matches a name in the formula, and alone does so, but for its case."""
         words = re.findall(r"`([^`]+)`|([\w.]+)(?![\w.(])", self.formula or "")
-        for name in {quoted or bare for quoted, bare in words} | {self.weights or ""}:
+        for name in {quoted or bare for quoted, bare in words} | {self.weights or "", self.group or ""}:
             matches = [column for column in table.columns if column.casefold() == name.casefold()]
             if len(matches) == 1 and not any(matches[0] in word for word in words):
                 table = table.rename(columns={matches[0]: name})
@@ -77,13 +78,13 @@ class SurveySettings(DeviceSettings):
         if self.file is not None and self.formula is None:
             raise ValueError(f"Give a formula, such as 'y ~ x', from the columns of {self.file}.")
         names = ["prior", "prior_scale", "anchors", "paper_priors"]
-        names += ["method", "draws", "seed", "link", "levels", "weights"]
+        names += ["method", "draws", "seed", "link", "levels", "weights", "group"]
         options = {name: getattr(self, name) for name in names}
         formula, device = self.formula or EXAMPLE_FORMULA, self._device(data)
         if self.file is None and self.levels is None:
             options["levels"] = range(1, device.categories + 1)
         # A dot in the formula must not take in the columns that state the device.
-        stated = {self.truthful, self.p, self.prevalence, *(self.shares or ())} - {self.weights}
+        stated = {self.truthful, self.p, self.prevalence, *(self.shares or ())} - {self.weights, self.group}
         unused = [
             name
             for name in data
@@ -107,7 +108,11 @@ class SurveySettings(DeviceSettings):
         rng, device = np.random.default_rng(self.seed), self._device(None)
         age, city = rng.integers(18, 80, EXAMPLE_ROWS), rng.integers(2, size=EXAMPLE_ROWS)
         cuts = np.linspace(-1.8, 0.6, device.categories + 1)[1:-1]
-        people = simulate(np.c_[age, city], 0, np.array([-0.025, 0.5]), cuts, 1, device, rng)
+        x, slopes, more = np.c_[age, city], np.array([-0.025, 0.5]), {}
+        if "school" in f"{self.group} {self.formula}":
+            more["school"] = rng.integers(EXAMPLE_SCHOOLS, size=EXAMPLE_ROWS) + 1
+            x, slopes = np.c_[x, rng.normal(size=EXAMPLE_SCHOOLS)[more["school"] - 1]], np.append(slopes, 0.5)
+        answers = simulate(x, 0, slopes, cuts, 1, device, rng).answers
         return pd.DataFrame(
-            {"answer": people.answers + 1, "age": age, "town": np.where(city, "large", "small")}
+            {"answer": answers + 1, "age": age, "town": np.where(city, "large", "small"), **more}
         )

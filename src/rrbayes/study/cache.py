@@ -14,9 +14,10 @@ import pyarrow
 import threadpoolctl
 from pyarrow import parquet
 
+from rrbayes.data.writing import write_atomically
 from rrbayes.inference import progress
+from rrbayes.inference.sources import INSTALLED, SOURCES
 from rrbayes.study import fingerprint, workers
-from rrbayes.study.files import INSTALLED, SOURCES, write_atomically
 from rrbayes.study.parameters import Parameters
 from rrbayes.study.run import Named, Simulation
 

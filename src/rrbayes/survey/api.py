@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rrbayes.data.columns import cell, numbers
+from rrbayes.data.columns import cell, numbers, spelt
 from rrbayes.data.design import build_design, check_table, column_of
 from rrbayes.data.expression import Expression
+from rrbayes.data.group_term import split_group
+from rrbayes.data.groups import Grouping
 from rrbayes.data.outcome import Question, code_answers
 from rrbayes.data.totals import refuse_totals
 from rrbayes.inference.slope_prior import SlopePrior
@@ -30,6 +32,7 @@ def fit_ordinal(
     data: pd.DataFrame,
     device: Device | None = None,
     *,
+    group: str | None = None,
     method: str = "bayes",
     prior: Any = "normal",
     prior_scale: float | None = None,
@@ -43,12 +46,15 @@ def fit_ordinal(
 ) -> OrdinalFit:
     """Regress the true category on covariates, from answers given through a device.
 
-    The model is P(truth <= j) = F(cut_j - x'b). A binary model's intercept is minus its cut.
+    The model is P(truth <= j) = F(cut_j - x'b - u). A binary model's intercept is minus its cut. The rows of
+    a group share one u, from Normal(0, group_sd); without groups it is 0.
 
     Args:
-        formula: Such as "y ~ age + C(region)". It runs as code, so never take one from a stranger.
+        formula: Such as "y ~ age + C(region) + (1 | school)". It runs as code, so never take one from a
+            stranger.
         data: One row per respondent. Rows that lack a used value are dropped and counted.
         device: How the answers were randomized. Required: `Device.direct()` says that they were not.
+        group: A column whose values each get a random intercept, like (1 | group) in the formula.
         method: "bayes" (importance sampling), "nuts" (PyMC) or "ml" (maximum likelihood).
         prior: The family of the slopes' prior: "normal", "laplace", "student_t" or "cauchy". Or a frozen
             SciPy distribution for each standardized slope, in standard deviations of the latent error.
@@ -69,9 +75,14 @@ def fit_ordinal(
     check_choice("link", link, LINKS)
     stated, engine = _prior(prior, prior_scale, anchors, paper_priors), Engine(method, draws, seed)
     check_table(data)
+    formula, group = split_group(formula, group, data.columns)
+    if paper_priors and group is not None:
+        raise ValueError("paper_priors have no prior for groups: leave one of the two out.")
     device, frequencies = device.aligned(data.index), _frequencies(data, weights)
     usable, remarks = _usable(frequencies, device)
-    design = build_design(formula, data, [weights] if weights is not None else [], usable, frequencies)
+    design = build_design(
+        formula, data, [name for name in (weights, group) if name is not None], usable, frequencies
+    )
     refuse_totals(data, frequencies, design.kept)
     if not design.has_intercept:
         raise ValueError(f"The cuts take the intercept's place, so remove '0 +' or '- 1' from {formula!r}.")
@@ -82,9 +93,15 @@ def fit_ordinal(
     if anchors is not None and len(order) < 3:
         raise ValueError(f"anchors {anchors} fix two cuts, but a binary outcome has one: leave anchors out.")
     device = device.sized(len(order)).take(design.kept)
-    responses = Responses(design.x, device.chances(codes), frequencies[design.kept], LINKS[link])
-    title = f"{'Binary' if len(order) == 2 else 'Ordinal'} {link} regression: {formula}"
-    return OrdinalFit.of(title, Answers(design, device, order, codes, responses), stated, engine, remarks)
+    title, grouping = f"{'Binary' if len(order) == 2 else 'Ordinal'} {link} regression: {formula}", None
+    if group is not None:
+        title, grouping = f"{title} + (1 | {spelt(group)})", Grouping.of(data[group][design.kept], remarks)
+        grouping.check_identified(design, frequencies[design.kept])
+    groups = grouping.codes if grouping else None
+    responses = Responses(design.x, device.chances(codes), frequencies[design.kept], LINKS[link], groups)
+    return OrdinalFit.of(
+        title, Answers(design, device, order, codes, responses, grouping), stated, engine, remarks
+    )
 
 
 def _prior(family: Any, scale: Any, anchors: Any, paper_priors: bool) -> Prior:

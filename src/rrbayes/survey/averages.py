@@ -32,10 +32,15 @@ def densities(at: Uncertainty, x: np.ndarray, shares: np.ndarray, factors: np.nd
 
 
 def _over_rows(
-    total: Sum, at: Uncertainty, x: np.ndarray, shares: np.ndarray, factors: np.ndarray
+    in_one_group: Sum, at: Uncertainty, x: np.ndarray, shares: np.ndarray, factors: np.ndarray
 ) -> np.ndarray:
+    def total(at: Uncertainty, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return at.over_groups(lambda each: in_one_group(each, x, weights), in_one_group is _densities)
+
     rows, weights = x, shares[:, None] * factors
-    if len(x) * at.cuts.shape[1] > WORTH_MERGING:
+    if not shares.all():
+        rows, weights = rows[shares > 0], weights[shares > 0]
+    if len(x) * at.sets > WORTH_MERGING:
         rows, weights = _distinct(rows, weights)
     if at.weights is None or len(rows) <= ROWS_FOR_EVERY_DRAW:
         return total(at, rows, weights)
@@ -56,28 +61,28 @@ def _distinct(x: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 def _probabilities(at: Uncertainty, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    sums = np.zeros((len(at.cuts) + 1, at.cuts.shape[1]))
+    sums = np.zeros((len(at.usual.cuts) + 1, at.sets))
     if at.weights is None:
         for rows in at.chunks(len(x), "Averaging"):
-            sums += at.probabilities(x[rows]).T @ weights[rows, 0]
+            sums += np.tensordot(weights[rows, 0], at.probabilities(x[rows]), 1)
         return sums
     for rows, draws, eta, cuts in _tiles(at, x):
         sums[..., draws] += kernel.probability_sums(
-            eta, cuts, weights[rows, 0].astype(np.float32), at.data.link.is_logit
+            eta, cuts, weights[rows, 0].astype(np.float32), at.link.is_logit
         )
     return sums
 
 
 def _densities(at: Uncertainty, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    sums = np.zeros((len(at.cuts), weights.shape[1], at.cuts.shape[1]))
+    sums = np.zeros((len(at.usual.cuts), weights.shape[1], at.sets))
     if at.weights is None:
         for rows in at.chunks(len(x), "Averaging"):
-            sums += weights[rows].T @ at.data.link.density(at.cuts[:, None] - x[rows] @ at.usual.slopes)
+            sums += weights[rows].T @ at.link.density(at.usual.cuts[:, None] - x[rows] @ at.usual.slopes)
         return sums
     units = np.abs(weights).max(axis=0).clip(1e-300)  # which keep them within float32's range
     scaled = (weights / units).astype(np.float32)
     for rows, draws, eta, cuts in _tiles(at, x):
-        sums[..., draws] += scaled[rows].T @ kernel.densities(eta, cuts, at.data.link.is_logit)
+        sums[..., draws] += scaled[rows].T @ kernel.densities(eta, cuts, at.link.is_logit)
     return sums * units[:, None]
 
 
@@ -85,10 +90,12 @@ def _tiles(at: Uncertainty, x: np.ndarray) -> Iterator[tuple[slice, slice, np.nd
     """Rows, draws, their linear predictors and their cuts. Standardized, as float32 has few digits."""
     basis = at.data.basis
     standard = ((x - basis.centre) / basis.scale).astype(np.float32)
-    for first in track(range(0, at.cuts.shape[1], TILE[1]), "Averaging"):
+    for first in track(range(0, at.sets, TILE[1]), "Averaging"):
         draws = slice(first, first + TILE[1])
         slopes = (at.usual.slopes[:, draws] * basis.scale[:, None]).astype(np.float32)
-        cuts = np.ascontiguousarray(at.cuts[:, draws] - basis.centre @ at.usual.slopes[:, draws], np.float32)
+        cuts = np.ascontiguousarray(
+            at.usual.cuts[:, draws] - basis.centre @ at.usual.slopes[:, draws], np.float32
+        )
         for start in range(0, len(x), TILE[0]):
             rows = slice(start, start + TILE[0])
             yield rows, draws, standard[rows] @ slopes, cuts

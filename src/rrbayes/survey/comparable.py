@@ -23,7 +23,9 @@ class _Kind(str):
     __hash__ = str.__hash__
 
     def __repr__(self) -> str:
-        return f"<loo of respondents {self.respondents}: fit every model to the same rows, complete for all>"
+        return (
+            f"<loo of respondents {self.respondents}: fit every model to the same complete rows and groups>"
+        )
 
 
 @dataclass(kw_only=True, repr=False)
@@ -31,8 +33,10 @@ class ComparableLoo(ELPDDataLOO):
     respondents: str
 
     @classmethod
-    def of(cls, result: Any, outcome: pd.Series, counts: np.ndarray) -> "ComparableLoo":
-        rows = pd.DataFrame({"answer": pd.factorize(outcome)[0], "count": counts}, outcome.index)
+    def of(cls, result: Any, outcome: pd.Series, counts: np.ndarray, groups: Any = -1) -> "ComparableLoo":
+        rows = pd.DataFrame(
+            {"answer": pd.factorize(outcome)[0], "count": counts, "group": groups}, outcome.index
+        )
         digest = hashlib.sha256(pd.util.hash_pandas_object(rows).to_numpy().tobytes()).hexdigest()[:8]
         return cls(
             **{field.name: getattr(result, field.name) for field in fields(result)}, respondents=digest

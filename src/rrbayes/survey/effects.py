@@ -43,7 +43,7 @@ def average(
 def _effects(
     uncertainty: Uncertainty, design: Design, finite: np.ndarray, wanted: Callable[[str], bool]
 ) -> dict[str, np.ndarray]:
-    shares = uncertainty.data.weights / uncertainty.data.weights.sum()
+    shares = uncertainty.counts / uncertainty.counts.sum()
     effects: dict[str, np.ndarray] = {}
     smooth: dict[str, Rates] = {}
 

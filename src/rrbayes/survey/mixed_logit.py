@@ -7,8 +7,9 @@ import pandas as pd
 from scipy import special
 
 from rrbayes.data.columns import cell, numbers
-from rrbayes.data.design import Design, build_design
-from rrbayes.data.groups import code_groups
+from rrbayes.data.design import Design, build_design, check_table
+from rrbayes.data.group_term import split_group
+from rrbayes.data.groups import Grouping
 from rrbayes.data.totals import refuse_totals
 from rrbayes.inference.slope_prior import SlopePrior
 from rrbayes.ordinal.device import Device
@@ -41,9 +42,9 @@ def fit_mixed_logit(
     The model is logit P(y = 1) = x'b + u, where a group's rows share one u from Normal(0, sigma).
 
     Args:
-        formula: The fixed effects, such as "y ~ x". It runs as code, so never take one from a stranger.
+        formula: Such as "y ~ x + (1 | clinic)". It runs as code, so never take one from a stranger.
         data: Rows that lack a used value are dropped and counted.
-        group: The column that says which group each row is in. Required.
+        group: The column that says which group each row is in, unless the formula names it.
         trials: A column of trial counts. The outcome then counts successes; otherwise it is 0/1 or boolean.
         method: "bayes" (importance sampling), "nuts" (PyMC) or "ml" (maximum likelihood).
         prior: For the slopes: a family's name or a frozen SciPy distribution, as in `fit_ordinal`.
@@ -54,8 +55,10 @@ def fit_mixed_logit(
         draws: Asks for more: the least effective size for "bayes", or each chain's length for "nuts".
         seed: Makes a Bayesian fit repeatable.
     """
-    if not isinstance(group, str):
-        raise ValueError(f"group is {group!r:.60}, but must be a column's name, such as group='clinic'.")
+    check_table(data)
+    formula, group = split_group(formula, group, data.columns)
+    if group is None:
+        raise ValueError("group is None, but must be a column's name, such as group='clinic'.")
     if not isinstance(trials, str | None):
         raise ValueError(f"trials is {trials!r:.60}, but must be a column's name, or None.")
     stated = _prior(prior, prior_scale, paper_priors, sigma_prior)
@@ -80,7 +83,8 @@ def fit_mixed_logit(
     counts = np.column_stack([attempts - successes, successes])
     (rows, codes), device = counts.nonzero(), Device.direct(2)
     design, weights = design.take(rows), counts[rows, codes]
-    grouping = code_groups(data[group][design.kept].iloc[rows], design, weights, notes)
+    grouping = Grouping.of(data[group][design.kept].iloc[rows], notes, exact=True)
+    grouping.check_identified(design, weights)
     responses = Responses(
         design.x, device.chances(codes), weights, LOGIT, grouping.codes, not design.has_intercept
     )

@@ -12,6 +12,8 @@ from rrbayes.ordinal.target import Prior
 from rrbayes.survey.answers import Answers
 
 PRIOR_DECIDES = 0.5
+UNIDENTIFIED = 2.0
+"""Of the groups' sd, in those of the latent error: an intraclass correlation of 0.8."""
 BEYOND_CHANCE = 2.6
 """Standard deviations: about 1 in 200, as each category is looked at."""
 
@@ -48,19 +50,20 @@ def on_data(answers: Answers) -> list[str]:
     return notes
 
 
-def on_maximum(maximum: Maximum, terms: list[str]) -> list[str]:
-    notes = []
+def on_maximum(maximum: Maximum, terms: list[str], data: Responses) -> list[str]:
+    notes, grouped = [], data.groups is not None
     if not maximum.finite.all():
         notes.append(
             f"No finite estimate exists for {', '.join(compress(terms, ~maximum.finite))}: "
-            "the likelihood keeps rising, because of separation or a true category that seems empty. "
+            f"the likelihood keeps rising, because of separation{', groups of one mind' * grouped} or a "
+            "true category that seems empty. "
             "Intervals with no sd are profile-likelihood ones. Method 'bayes' gives finite estimates."
         )
     if maximum.diagnostics.get("better_boundary"):
         notes.append(
             "This is a local maximum: the log-likelihood is higher by "
             f"{maximum.diagnostics['boundary_gain']:.3g} "
-            "as the slopes grow without limit. Prefer method 'bayes'."
+            f"as the slopes{' or group_sd' * grouped} grow without limit. Prefer method 'bayes'."
         )
     if maximum.diagnostics["tied_cuts"]:
         notes.append(
@@ -71,6 +74,12 @@ def on_maximum(maximum: Maximum, terms: list[str]) -> list[str]:
         notes.append(
             f"The estimate of {terms[-1]} is 0: the groups differ no more than chance would make them. Its "
             "interval is a profile-likelihood one."
+        )
+    own = {name: data.split(column).group_sd for name, column in maximum.parameters.summary().items()}
+    if ((own["lower"] <= 0) & (own["upper"] > UNIDENTIFIED * data.link.noise_sd)).any():
+        notes.append(
+            f"The data hardly identify {terms[-1]}: they allow groups that are all alike, and groups that "
+            "explain most of the variance. Distrust its interval, and the size of the other terms."
         )
     return notes
 

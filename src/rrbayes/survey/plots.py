@@ -1,4 +1,4 @@
-"""Plots of a fit's tables. They show estimates and counts, never a respondent."""
+"""Plots of a fit's tables. They show estimates and counts, never a respondent's answers."""
 
 from typing import Any
 
@@ -14,6 +14,8 @@ QUANTITIES = {
     "effects": "Change in probability",
     "sensitivity": "Estimate",
 }
+MOST_NAMED, MOST_DRAWN = 50, 200
+"""Groups, in a caterpillar plot."""
 SMALLEST_VISIBLE = 1 / 50
 """Of the axis: a term that reaches less far is magnified."""
 
@@ -25,6 +27,8 @@ def draw(table: pd.DataFrame, kind: str, ax: Any = None) -> Any:
         ax = plt.subplots(figsize=size(table, kind), layout="constrained")[1]
     if kind == "check":
         _counts(table, ax)
+    elif kind == "groups":
+        _caterpillar(table, ax)
     else:
         table = table.swaplevel() if kind == "sensitivity" else table
         _intervals(table, ax, magnify=kind != "prevalence")
@@ -38,6 +42,8 @@ def draw(table: pd.DataFrame, kind: str, ax: Any = None) -> Any:
 
 
 def size(table: pd.DataFrame, kind: str) -> tuple[float, float]:
+    if kind == "groups":
+        return 7, max(1.2 + 0.2 * len(table), 3) if _has_names(table) else 4.5
     per_row = 0.3 if table.index.nlevels == 1 else 0.13
     return 7, 3.5 if kind == "check" else float(np.clip(1.2 + per_row * len(table), 2.2, 30))
 
@@ -67,6 +73,37 @@ def _intervals(table: pd.DataFrame, ax: Any, magnify: bool) -> None:
     ax.set_ylim(len(names) - 0.5, -0.5)
     if several:
         _legend(ax, ax.lines[-len(labels) :], labels, str(table.index.names[1]).capitalize())
+
+
+def _caterpillar(table: pd.DataFrame, ax: Any) -> None:
+    shown = table.sort_values("estimate", kind="stable")
+    shown = shown.iloc[np.linspace(0, len(table) - 1, min(len(table), MOST_DRAWN)).round().astype(int)]
+    y, colour, room = (
+        np.arange(len(shown)),
+        sns.color_palette("colorblind")[0],
+        min(1, MOST_NAMED / len(shown)),
+    )
+    ax.hlines(
+        y,
+        shown["lower"],
+        shown["upper"],
+        color=colour,
+        linewidth=max(1.5 * room, 0.6),
+        alpha=0.4 + 0.6 * room,
+    )
+    ax.plot(shown["estimate"], y, "o", color=colour, markersize=max(4.5 * room, 1.8))
+    ax.axvline(0, color="0.6", linewidth=0.8, zorder=0)
+    ax.set_xlabel("The group's intercept, with 95% interval")
+    if _has_names(table):
+        ax.set_yticks(y, _plain(shown.index))
+        ax.set_ylabel(*_plain([table.index.name]))
+    else:
+        some = f"{len(shown)} evenly spaced, of " * (len(shown) < len(table))
+        ax.set(yticks=[], ylabel=f"{some}{len(table):,} groups, in order")
+
+
+def _has_names(table: pd.DataFrame) -> bool:
+    return table.index.name is not None and len(table) <= MOST_NAMED
 
 
 def _magnifications(reaches: np.ndarray) -> np.ndarray:

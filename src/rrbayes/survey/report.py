@@ -9,7 +9,7 @@ from html import escape
 import pandas as pd
 
 from rrbayes.survey.display import as_html, spreadsheet_text
-from rrbayes.survey.fit import OrdinalFit
+from rrbayes.survey.summary import Fit
 
 STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 52rem; margin: 2rem auto; padding: 0 1rem; }
@@ -25,9 +25,13 @@ SECTIONS = {
         "Average marginal effects",
         "The change in each true category's probability: per unit of a number, or between two levels.",
     ),
+    "groups": (
+        "The groups",
+        "Each group's intercept, from the lowest to the highest. None is named, as a group may be a person.",
+    ),
     "check": (
         "Observed and fitted answers",
-        "Counts overall, and in groups from low to high fitted score. "
+        "Counts overall, and in bands from low to high fitted score. "
         "A residual beyond about 2.5 casts doubt "
         "on the model or the device.",
     ),
@@ -39,27 +43,28 @@ SECTIONS = {
 }
 
 
-def estimates_csv(fit: OrdinalFit) -> str:
+def estimates_csv(fit: Fit) -> str:
     table = fit.summary().rename(index=spreadsheet_text)
     # Quoted, so that a semicolon in a label cannot start a new cell where that is the separator.
     return table.to_csv(lineterminator="\n", quoting=csv.QUOTE_STRINGS)
 
 
-def report_html(fit: OrdinalFit, source: str) -> str:
-    """One file, with its figures inside and no script."""
+def html(fit: Fit, source: str, tables: dict[str, pd.DataFrame], correlation: pd.Series | None) -> str:
+    """One file, with its figures inside and no script. `tables` are by kind of plot."""
     sections = [
         f"<h2>Estimates</h2>{fit._repr_html_()}<p>A positive slope favours the higher categories.</p>"
-        + _figure(fit.summary(), "coefficients", "Coefficients")
     ]
-    methods = {"prevalence": fit.prevalence, "effects": fit.marginal_effects, "check": fit.check}
-    if fit.method != "ml":
-        methods["sensitivity"] = fit.sensitivity
-    for kind, method in methods.items():
-        (heading, explanation), table = SECTIONS[kind], method()
-        if not table.empty:
-            sections.append(
-                f"<h2>{heading}</h2><p>{explanation}</p>{_figure(table, kind, heading)}{as_html(table)}"
-            )
+    sections[0] += _figure(tables["coefficients"], "coefficients", "Coefficients")
+    if correlation is not None:
+        sections.append(
+            "<h2>Intraclass correlation</h2><p>The groups' share of the latent variance that the covariates "
+            f"leave. Prevalence and effects are averaged over groups.</p>{as_html(correlation.to_frame().T)}"
+        )
+    for kind, (heading, explanation) in SECTIONS.items():
+        if kind in tables and not tables[kind].empty:
+            table = tables[kind].reset_index(drop=True) if kind == "groups" else tables[kind]
+            numbers = "" if kind == "groups" else as_html(table)
+            sections.append(f"<h2>{heading}</h2><p>{explanation}</p>{_figure(table, kind, heading)}{numbers}")
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
@@ -83,4 +88,4 @@ def _figure(table: pd.DataFrame, kind: str, heading: str) -> str:
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(image, format="svg", metadata={"Date": None})
     data = base64.b64encode(image.getvalue()).decode()
-    return f'<img src="data:image/svg+xml;base64,{data}" alt="{heading}: a plot of the numbers in the table">'
+    return f'<img src="data:image/svg+xml;base64,{data}" alt="{heading}: estimates as a plot">'

@@ -1,8 +1,9 @@
 """Carrying the parameters' uncertainty to anything computed from them."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -15,6 +16,7 @@ from rrbayes.inference.weighted import WALD_MULTIPLE
 from rrbayes.ordinal import search
 from rrbayes.ordinal.blocks import Blocks
 from rrbayes.ordinal.likelihood import Responses
+from rrbayes.ordinal.link import MIXTURE_SIZE, PROBIT, Link
 
 MAX_DRAWS = 70_000
 STEP = 1e-3
@@ -36,6 +38,10 @@ class Uncertainty:
 
     data: Responses
     usual: Blocks
+    """With every cut, even one that is fixed."""
+    link: Link
+    counts: np.ndarray
+    """How many respondents each row of the data has in an average."""
     weights: np.ndarray | None = None
     """Of posterior draws."""
     region: Region | None = None
@@ -46,39 +52,68 @@ class Uncertainty:
     @classmethod
     def of(cls, estimates: Posterior | Maximum, data: Responses) -> "Uncertainty":
         if isinstance(estimates, Posterior):
-            every = cls(data, data.split(estimates.parameters), estimates.weights)
-            return every if len(estimates.weights) <= MAX_DRAWS else every.resampled(MAX_DRAWS)
+            every = cls._at(data, data.split(estimates.parameters), weights=estimates.weights)
+            return every if every.sets <= MAX_DRAWS else every.resampled(MAX_DRAWS)
         point, root = estimates.parameters.point[:, None], STEP * estimates.parameters.root
-        return cls(data, data.split(np.hstack([point, point + root, point - root])), region=estimates.region)
+        return cls._at(
+            data, data.split(np.hstack([point, point + root, point - root])), region=estimates.region
+        )
 
     @property
-    def cuts(self) -> np.ndarray:
-        return self.data.every_cut(self.usual)
+    def sets(self) -> int:
+        return self.usual.cuts.shape[1]
 
-    def resampled(self, size: int) -> "Uncertainty":
-        """So many equally weighted draws. A maximum stays as it is."""
+    @property
+    def has_groups(self) -> bool:
+        return len(self.usual.group_sd) > 0
+
+    def resampled(self, size: int, along: np.ndarray | None = None) -> "Uncertainty":
+        """So many equally weighted draws, spread evenly `along` a figure. A maximum stays as it is."""
         if self.weights is None:
             return self
         # Shuffled first, as a regular stride through quasi-random points would pick one corner of them.
-        order = np.random.default_rng(0).permutation(len(self.weights))
-        chosen = order[weighted.resample(self.weights[order], size)]
-        weights = np.full(size, 1 / size)
-        return Uncertainty(self.data, self.usual.columns(chosen), weights, source_size=self._effective_size)
+        order = np.random.default_rng(0).permutation(self.sets) if along is None else np.argsort(along)
+        usual = self.usual.columns(order[weighted.resample(self.weights[order], size)])
+        return replace(self, usual=usual, weights=np.full(size, 1 / size), source_size=self._effective_size)
 
     def centre(self) -> "Uncertainty":
         """One typical set of values."""
-        few = self.resampled(1000).usual.stacked()
-        typical = few[:, :1] if self.weights is None else np.median(few, axis=1, keepdims=True)
-        return Uncertainty(self.data, self.data.split(typical))
+        few = self.usual.columns([0]) if self.weights is None else self.resampled(1000).usual
+        typical = Blocks(
+            *(np.median(block, axis=1, keepdims=True) if len(block) else block[:, :1] for block in few)
+        )
+        return Uncertainty(self.data, typical, self.link, self.counts)
+
+    def over_groups(self, compute: Computation, is_density: bool = False) -> np.ndarray:
+        """The average, over all the groups there could be, of probabilities or densities in one group.
+
+        The latent error is a mixture of normal ones, and each plus a group's intercept is normal again.
+        """
+        if not self.has_groups:
+            return compute(self)
+        shares, sds = self.link.normal_mixture
+        shrinking = 1 / np.hypot(sds[:, None], self.usual.group_sd)
+        slopes, cuts, sd = (np.tile(block, len(sds)) * shrinking.ravel() for block in self.usual)
+        values = compute(replace(self, usual=Blocks(slopes, cuts, sd[:0]), link=PROBIT))
+        factors = shares[:, None] * (shrinking if is_density else 1)
+        return (values.reshape(*values.shape[:-1], *shrinking.shape) * factors).sum(axis=-2)
 
     def probabilities(self, x: np.ndarray) -> np.ndarray:
-        """Indexed by row, set of values and true category."""
-        return self.data.link.probabilities(x @ self.usual.slopes, self.cuts.T)
+        """Indexed by row, true category and set of values."""
+        return self.over_groups(
+            lambda at: at.link.probabilities(x @ at.usual.slopes, at.usual.cuts.T).swapaxes(1, 2)
+        )
 
     def chunks(self, rows: int, description: str) -> Iterable[slice]:
         """Runs of rows that are short enough to hold `probabilities` for."""
-        size = max(1, CHUNK_CELLS // (self.cuts.shape[1] * (len(self.cuts) + 1) + len(self.usual.slopes)))
+        cells = self.sets * self.data.categories * (MIXTURE_SIZE if self.has_groups else 1)
+        size = max(1, CHUNK_CELLS // (cells + self.data.covariates))
         return track([slice(first, first + size) for first in range(0, rows, size)], description)
+
+    def standard_errors(self, values: np.ndarray) -> np.ndarray:
+        """At a maximum, by the delta method, of what was computed at each set of values."""
+        ahead, behind = np.split(values[..., 1:], 2, axis=-1)
+        return np.linalg.norm((ahead - behind) / (2 * STEP), axis=-1)
 
     def describe(self, compute: Computation, probability: bool = False) -> np.ndarray:
         """Replace the last axis of what is computed by the estimate, sd, lower and upper end."""
@@ -88,11 +123,10 @@ class Uncertainty:
             return np.stack([found[name] for name in ("mean", "sd", "lower", "upper")], -1).reshape(
                 *values.shape[:-1], 4
             )
-        estimate, (ahead, behind) = values[..., 0], np.split(values[..., 1:], 2, axis=-1)
-        sd = np.linalg.norm((ahead - behind) / (2 * STEP), axis=-1)
+        estimate, sd = values[..., 0], self.standard_errors(values)
         table = np.stack([estimate, sd, *wald_interval(estimate, sd, probability)], axis=-1)
         if self.region:
-            change = compute(self._at(self.region.inner[:, None]))[..., 0] - estimate
+            change = compute(self._searched(self.region.inner[:, None]))[..., 0] - estimate
             empty = probability & (np.minimum(estimate, 1 - estimate) < EMPTY)
             places = [*map(tuple, np.argwhere(self.region.depends(change, sd) | empty))]
             for place in track(places, "Profiling"):
@@ -117,11 +151,15 @@ class Uncertainty:
     def _effective_size(self) -> float:
         return np.inf if self.weights is None else 1 / (self.weights @ self.weights + 1 / self.source_size)
 
-    def _at(self, points: np.ndarray) -> "Uncertainty":
-        return Uncertainty(self.data, self.data.unwhitened(search.unpack(points, self.data)))
+    @classmethod
+    def _at(cls, data: Responses, usual: Blocks, **rest: Any) -> "Uncertainty":
+        return cls(data, usual._replace(cuts=data.every_cut(usual)), data.link, data.weights, **rest)
+
+    def _searched(self, points: np.ndarray) -> "Uncertainty":
+        return self._at(self.data, self.data.unwhitened(search.unpack(points, self.data)))
 
     def _one(self, compute: Computation, place: tuple[int, ...], points: np.ndarray) -> np.ndarray:
-        return compute(self._at(points))[place]
+        return compute(self._searched(points))[place]
 
 
 def wald_interval(estimate: np.ndarray, sd: np.ndarray, probability: bool) -> tuple[np.ndarray, np.ndarray]:

@@ -1,4 +1,4 @@
-"""Where the project's sources are, and how it writes files."""
+"""Writing files, so that none is ever left half-written."""
 
 import errno
 import os
@@ -6,12 +6,6 @@ import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-
-from rrbayes.inference.sources import PACKAGE
-
-INSTALLED = (PACKAGE / "sources").is_dir() and PACKAGE.parent.name != "src"
-SOURCES = PACKAGE / "sources" if INSTALLED else PACKAGE.parents[1]
-"""The folder that holds `notebooks` and `book`: inside the wheel, or the checkout."""
 
 
 def write_together(contents: Mapping[Path, str | bytes]) -> None:

@@ -2,7 +2,7 @@ import resource
 
 import pytest
 
-from rrbayes.study.files import write_together
+from rrbayes.data.writing import write_together
 
 
 def test_a_full_disk_is_named_and_leaves_the_old_set(tmp_path):

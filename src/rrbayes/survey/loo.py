@@ -1,0 +1,97 @@
+"""Cross-validation: how well a fit foretells a respondent, or a whole group, that it has not seen."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, special
+
+from rrbayes.data.design import MAX_ROWS
+from rrbayes.inference.progress import track
+from rrbayes.ordinal import group_kernel
+from rrbayes.survey.uncertainty import Uncertainty
+
+DRAWS = 1000
+HARMLESS_WEIGHT = 0.01
+MAX_GROUPS = 50_000
+GROUPS_AT_ONCE = 500
+
+
+def by_respondent(uncertainty: Uncertainty, outcome: pd.Series) -> Any:
+    counts = uncertainty.data.weights.astype(int)
+    if counts.sum() > MAX_ROWS:
+        raise ValueError(f"loo() takes up to {MAX_ROWS:,} respondents, not {counts.sum():,}: compare by AIC.")
+    few = uncertainty.resampled(DRAWS)
+    parts = (_log_likelihoods(few, rows) for rows in few.chunks(len(counts), "Leaving out"))
+    # A row of a frequency table stands for several respondents, who are left out one at a time.
+    return _result(parts, np.arange(len(counts)).repeat(counts), "respondent", outcome, counts)
+
+
+def by_group(uncertainty: Uncertainty, outcome: pd.Series, codes: np.ndarray) -> Any:
+    """A model with groups has their intercepts integrated out. One without is judged on the same groups."""
+    data, few, count = uncertainty.data, uncertainty.resampled(DRAWS), int(codes.max()) + 1
+    if count > MAX_GROUPS:
+        raise ValueError(f"loo() takes up to {MAX_GROUPS:,} groups, not {count:,}: compare by AIC.")
+    if data.groups is None:
+        members = sparse.csc_array((data.weights, (codes, np.arange(len(codes)))))
+        values, units = np.zeros((count, DRAWS)), np.arange(count)
+        for rows in few.chunks(len(codes), "Leaving out"):
+            values += members[:, rows] @ _log_likelihoods(few, rows)
+    else:
+        guide = group_kernel.Guide.near(data.rewhitened(few.centre().usual).columns(0), data)
+        values = group_kernel.log_likelihoods(data, data.rewhitened(few.usual), guide, by_group=True)
+        units = data.packed.kinds
+    firsts = track(range(0, len(values), GROUPS_AT_ONCE), "Leaving out")
+    parts = (values[first : first + GROUPS_AT_ONCE] for first in firsts)
+    return _result(parts, units, "group", outcome, data.weights.astype(int), codes)
+
+
+def _result(parts: Iterator[np.ndarray], units: np.ndarray, unit: str, *identity: Any) -> Any:
+    """`parts` hold log likelihoods, a row for each distinct unit. `units` gives each real one's row."""
+    import arviz as az
+    import xarray as xr
+
+    from rrbayes.survey.comparable import ComparableLoo
+
+    figures = []
+    for values in (each.T for each in parts):
+        # Strong slopes give some answers one probability in every draw, and ArviZ refuses such ties.
+        untied = values + np.linspace(-1e-8, 1e-8, DRAWS)[:, None]
+        groups = {"posterior": {"any": untied[None, :, 0]}, "log_likelihood": {"answer": untied[None]}}
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # judged below, for all rows
+            part = az.loo(az.from_dict(groups), pointwise=True, reff=1.0)
+        largest, fitted = special.softmax(-values, axis=0).max(axis=0), special.logsumexp(values, axis=0)
+        figures.append([part.elpd_i.to_numpy(), part.pareto_k.to_numpy(), largest, fitted - np.log(DRAWS)])
+    elpd, k, largest, fitted = np.concatenate(figures, axis=1)[:, units]
+    # Where no draw has much weight the variance is finite, whatever shape the tail's fit suggests.
+    unreliable = int(((k > part.good_k) & (largest >= HARMLESS_WEIGHT)).sum())
+    if unreliable:
+        influential = "groups" if unit == "group" else "answers"
+        warnings.warn(
+            f"LOO is unreliable for {unreliable:,} influential {influential}: see pareto_k.", stacklevel=4
+        )
+    whole = replace(
+        part,
+        elpd=float(elpd.sum()),
+        se=float(np.sqrt(len(elpd) * elpd.var())),
+        p=float((fitted - elpd).sum()),
+        n_data_points=len(elpd),
+        warning=unreliable > 0,
+        elpd_i=xr.DataArray(elpd, {unit: np.arange(len(elpd))}),
+        pareto_k=xr.DataArray(k, {unit: np.arange(len(elpd))}),
+        log_weights=None,
+    )
+    return ComparableLoo.of(whole, *identity)
+
+
+def _log_likelihoods(at: Uncertainty, rows: slice) -> np.ndarray:
+    """By row and draw, without groups."""
+    z = at.usual.cuts.T - (at.data.x[rows] @ at.usual.slopes)[..., None]
+    tails = at.link.cdf(-np.abs(z))
+    # Whole steps and small tails are differenced apart, so that an unlikely answer does not round to zero.
+    steps = np.diff(z > 0, prepend=False, append=True)
+    truths = steps + np.diff(np.where(z > 0, -tails, tails), prepend=0, append=0)
+    return np.log(np.einsum("rsk,rk->rs", truths, at.data.chances[rows]).clip(1e-300))
