@@ -13,6 +13,7 @@ make_room_for_pytensor()
 
 f32 = np.float32
 _EXP_SERIES = tuple(1 / math.factorial(k) for k in range(11, -1, -1))
+_ATANH_SERIES = tuple(2 / k for k in range(21, 0, -2))
 
 # Reordering lets sums vectorize; infinities and NaN keep their meaning.
 _FAST_MATH = {"contract", "reassoc", "nsz", "arcp"}
@@ -26,8 +27,8 @@ def compiled[F: Callable[..., Any]](function: F) -> F:
 
 
 def inlined[F: Callable[..., Any]](function: F) -> F:
-    """Compile a scalar helper into its callers' loops."""
-    return numba.njit(error_model="numpy", fastmath=_FAST_MATH, forceinline=True)(function)
+    """Compile a helper into its callers' loops. It may not allocate, so it counts no references either."""
+    return numba.njit(error_model="numpy", fastmath=_FAST_MATH, forceinline=True, _nrt=False)(function)
 
 
 @inlined
@@ -65,3 +66,15 @@ def log32(x: Any) -> Any:
     s = (mantissa - f32(1)) / (mantissa + f32(1))
     s2 = s * s
     return f32(twos) * f32(np.log(2)) + s * (f32(2) + s2 * (f32(2 / 3) + s2 * (f32(2 / 5) + s2 * f32(2 / 7))))
+
+
+@inlined
+def log64(x: Any) -> Any:
+    """As `log32`, for a positive normal float64."""
+    bits = np.float64(x).view(np.int64)
+    twos = (bits - 0x3FE6A09E667F3BCD) >> 52
+    mantissa = np.int64(bits - (twos << 52)).view(np.float64)
+    s, series = (mantissa - 1) / (mantissa + 1), 0.0
+    for coefficient in _ATANH_SERIES:
+        series = series * (s * s) + coefficient
+    return np.int32(twos) * np.log(2) + s * series

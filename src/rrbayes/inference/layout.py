@@ -10,11 +10,11 @@ class Layout:
     def __init__(self, **sizes: int) -> None:
         self.sizes, self.size = sizes, sum(sizes.values())
         ends = accumulate(sizes.values())
-        self._places = {name: slice(end - sizes[name], end) for name, end in zip(sizes, ends, strict=True)}
+        self.places = {name: slice(end - sizes[name], end) for name, end in zip(sizes, ends, strict=True)}
 
     def __getitem__(self, name: str) -> slice:
         """Empty for a block that is not there."""
-        return self._places.get(name, slice(0, 0))
+        return self.places.get(name, slice(0, 0))
 
     def filled(self, otherwise: Any, **values: Any) -> np.ndarray:
         """A vector with these values in their blocks."""

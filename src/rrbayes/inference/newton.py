@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 type Derivatives = tuple[float, np.ndarray, np.ndarray]
 type Objective = Callable[[np.ndarray], Derivatives]
@@ -31,18 +32,18 @@ class Peak(NamedTuple):
 
 
 def maximize(
-    objective: Objective, start: np.ndarray, tolerance: float = 1e-10, reach: float | np.ndarray = np.inf
+    objective: Objective, start: np.ndarray, tolerance: float = 1e-10, reach: np.ndarray | None = None
 ) -> Peak:
     """Climb until a full step would gain less than `tolerance`, or a coordinate passes `reach`."""
     point = start
     value, gradient, hessian = objective(point)
     for _ in range(MAX_STEPS):
-        eigenvalues, axes = np.linalg.eigh(hessian)
+        eigenvalues, axes, _ = lapack.dsyevd(hessian, lower=True)  # as `eigh`, without its overhead
         # Absolute curvature turns a step towards a saddle into a step away from it.
         curvatures = np.abs(eigenvalues) + 1e-14
         step = axes @ (gradient @ axes / curvatures)
         gain = gradient @ step
-        if gain < tolerance or (np.abs(point) > reach).any():
+        if gain < tolerance or (reach is not None and (np.abs(point) > reach).any()):
             return Peak(point, value, curvatures, axes, bool(gain < tolerance))
         step *= min(1.0, np.sqrt((4 + point @ point) / (step @ step)))
         on_trust = gain < ROUNDING * abs(value)  # too small to confirm

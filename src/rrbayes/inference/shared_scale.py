@@ -9,6 +9,8 @@ from rrbayes.inference.compiled import compiled, exp32, f32, log32
 
 ROWS = 3072
 SMALLEST, LARGEST = 1e-5, 1e9
+LEAST = -1e6
+"""Stands for any lower log density, so that sums stay within whole numbers' range."""
 
 
 class SharedScale(NamedTuple):
@@ -23,7 +25,7 @@ class SharedScale(NamedTuple):
         """Each of `kinds` is a symmetric log density, at a scale of 1."""
         sizes = np.geomspace(SMALLEST, LARGEST, ROWS)[:, None] / scales
         tables = np.array([log_density(sizes) for log_density in kinds]) - np.log(scales)
-        return cls(tables.astype(f32), np.log(weights).astype(f32))
+        return cls(tables.clip(LEAST).astype(f32), np.log(weights).astype(f32))
 
     def log_density(self, slopes: np.ndarray, kinds: np.ndarray) -> np.ndarray:
         places = np.log(np.abs(slopes.T, dtype=f32, order="C").clip(SMALLEST) / f32(SMALLEST))
@@ -48,9 +50,10 @@ def _log_density(
             for node in range(nodes):
                 terms[node] += below[node] + share * (above[node] - below[node])
         else:
-            peak, total = terms[0], f32(0)
+            whole = np.int32(-(2**31))  # the largest of whole numbers vectorizes, and is near enough
             for node in range(nodes):
-                peak = max(peak, terms[node])
+                whole = max(whole, np.int32(terms[node]))
+            peak, total = f32(whole), f32(0)
             for node in range(nodes):
                 total += exp32(terms[node] - peak)
             result[draw] = peak + log32(total)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rrbayes.inference.compiled import exp32, exp64, f32, inlined
+from rrbayes.inference.compiled import exp32, exp64, f32, inlined, log64
 from rrbayes.ordinal.groups import OWN, Rows
 
 FLOAT32_TRIALS = 1e5
@@ -15,7 +15,6 @@ FLOAT32_TRIALS = 1e5
 
 _LOG1P = np.polynomial.Chebyshev.interpolate(lambda x: np.log1p(x) / x, 8, [0, 1])
 _COEFFICIENTS = tuple(f32(c) for c in _LOG1P.convert(kind=np.polynomial.Polynomial).coef[::-1])
-_ATANH = tuple(2 / k for k in range(25, 0, -2))
 
 
 def precisions(rows: Rows, copies: np.ndarray) -> tuple[type, type]:
@@ -48,10 +47,7 @@ def _exp(x: Any) -> Any:
 def _log1p(x: Any) -> Any:
     """For x from 0 to 1."""
     if not isinstance(x, f32):  # type: ignore[misc]
-        s, series = x / (2 + x), 0.0
-        for coefficient in _ATANH:
-            series = series * s * s + coefficient
-        return s * series
+        return log64(1 + x) if x > 1e-6 else x - x * x / 2
     ratio = f32(0)
     for factor in _COEFFICIENTS:
         ratio = ratio * x + factor

@@ -19,12 +19,10 @@ from rrbayes.ordinal.quadrature import MAX_HALVINGS, curvature_to_resolve, longe
 
 LANES = 128
 STEP, AGREEMENT = 1.03, 0.03
-CONCAVE_STEP, CONCAVE_AGREEMENT = 1.25, 0.13
+CONCAVE_STEP, CONCAVE_AGREEMENT = 1.25, 0.2
 """Near a normal curve, halving the step raises the error to the fourth power."""
 NEGLIGIBLE = 7.5
 ROWS_BY_DRAWS_PER_CALL = 2 * 10**7
-HOPELESS = 40.0
-"""A draw whose log likelihood is this far below another's is not worth recomputing."""
 
 
 class Guide(NamedTuple):
@@ -83,8 +81,7 @@ def log_likelihoods(data: Responses, whitened: Blocks, guide: Guide, by_group: b
     if not is_binomial:
         weights = rows.weights * copies.repeat(np.diff(rows.starts))
         doubtful = (doubts > 0) | (weights @ weights > kernel.HEAVY_WEIGHTS**2)
-        for draw in np.flatnonzero(doubtful & ~(total < np.nanmax(total) - HOPELESS)):
-            total[draw] = data.log_likelihood(whitened.columns(draw))[0]
+        kernel.recompute(total, doubtful, data, whitened)
     return total
 
 
@@ -149,6 +146,7 @@ def _integrate(
     value, peak, ceiling = sums[0], sums[1], sums[2]
     work, state = np.ones((5, LANES), f32), np.empty((3, LANES), f32)
     mass, alternating, rarest, smallest = state[0], state[1], state[2], work[4]
+    watches_tails = factors_per_log == 1 and not is_binomial
     first_step, agreement = (CONCAVE_STEP, CONCAVE_AGREEMENT) if concave else (STEP, AGREEMENT)
     for start in range(0, parameters.shape[1], LANES):
         for i in range(len(parameters)):
@@ -188,17 +186,10 @@ def _integrate(
                             stride //= 2
                             continue
                         position += stride
-                        sign, matters = f32(side * (1 - 2 * (position & 1))), False
-                        for lane in range(LANES):  # a running log-sum-exp
-                            rise = f32(value[lane] - peak[lane])
-                            ratio = exp32(-abs(rise))
-                            kept, added = (ratio, f32(1)) if rise > 0 else (f32(1), ratio)
-                            mass[lane] = mass[lane] * kept + added
-                            alternating[lane] = alternating[lane] * kept + sign * added
-                            peak[lane] = value[lane] if rise > 0 else peak[lane]
-                            rarest[lane] = smallest[lane] if rise > 0 else rarest[lane]
-                            matters |= bool(rise > f32(-NEGLIGIBLE))
-                        if matters:
+                        if watches_tails:
+                            for lane in range(LANES):
+                                rarest[lane] = smallest[lane] if value[lane] > peak[lane] else rarest[lane]
+                        if _accumulate(value, peak, mass, alternating, f32(side * (1 - 2 * (position & 1)))):
                             stride = 1
                             continue
                         if concave or _is_bounded(ceiling, peak, shift, precision, side):
@@ -221,7 +212,7 @@ def _integrate(
             for lane in range(LANES):
                 area = mass[lane] * f32(step / math.sqrt(2 * math.pi)) * f32(unit[lane] / sd[lane])
                 total[lane] += copies[group] * (peak[lane] + log32(area))
-                doubts[lane] += factors_per_log == 1 and rarest[lane] < kernel.TRUSTED
+                doubts[lane] += watches_tails and rarest[lane] < kernel.TRUSTED
 
 
 @inlined
@@ -243,6 +234,21 @@ def _score(
             covariate = real(rows.x[first + row, i])
             for lane in range(LANES):
                 eta[row, lane] += covariate * block[i, lane]
+
+
+@inlined
+def _accumulate(value: np.ndarray, peak: np.ndarray, mass: np.ndarray, alternating: np.ndarray, sign: float) -> bool:
+    """Add a node to a running log-sum-exp, and to one with alternating signs. True if it matters anywhere."""
+    matters = np.int32(0)
+    for lane in range(LANES):
+        new, old = value[lane], peak[lane]
+        rise = f32(new - old)
+        ratio = exp32(-abs(rise))
+        kept, added = ratio if rise > 0 else f32(1), f32(1) if rise > 0 else ratio
+        mass[lane], alternating[lane] = mass[lane] * kept + added, alternating[lane] * kept + sign * added
+        peak[lane] = new if rise > 0 else old
+        matters |= np.int32(rise > f32(-NEGLIGIBLE))
+    return bool(matters)
 
 
 @inlined

@@ -13,8 +13,8 @@ import numpy as np
 from rrbayes.inference.compiled import compiled, inlined
 from rrbayes.inference.newton import Derivatives
 from rrbayes.ordinal import answer, quadrature
-from rrbayes.ordinal.answer import CROSS, FIRST, PLACE
 from rrbayes.ordinal.groups import OWN, Rows
+from rrbayes.ordinal.quadrature import LANES, SHARE, Given, Z
 
 
 class Conditional(NamedTuple):
@@ -33,88 +33,85 @@ def log_likelihood(
     """Derivatives are by the slopes, the cuts and `sd`, whose sign makes no difference to the value."""
     size = len(slopes) + len(cuts) + 1
     total, gradient, hessian = 0.0, np.zeros(size), np.zeros((size, size))
-    eta, by_cut, table = _scores(rows, slopes), np.empty((4, len(cuts))), np.empty((64, 2))
+    given, table = quadrature.given(rows, slopes, cuts, sd), np.empty((2, 8 * LANES))
     scores, own, sums = np.empty((size + 2, 0)), np.empty((size + 1, size + 1)), np.empty((2, size + 1))
     for group in range(len(copies)):
-        table, count, _, log_integral = quadrature.nodes(rows, group, eta, cuts, abs(sd), by_cut, table)
+        table, count, _, log_integral = quadrature.nodes(rows, group, given, table)
         total += copies[group] * log_integral
-        if not derivatives:
-            continue
-        if scores.shape[1] < count:
-            scores = np.empty((size + 2, len(table)))
-        if sd < 0:
-            table[:count, 0] *= -1
-        _given_nodes(rows, group, eta, cuts, sd, table, count, by_cut, sums, scores, own)
-        _add_louis(table, count, scores, own, sums, copies[group], gradient, hessian)
+        if derivatives:
+            if scores.shape[1] < table.shape[1]:
+                scores = np.empty((size + 2, table.shape[1]))
+            padded = -(-count // LANES) * LANES
+            _given_nodes(rows, group, given, table, padded, scores, own)
+            _add_louis(table, padded, scores, own, sums, copies[group], gradient, hessian)
+    if sd < 0:
+        gradient[-1] *= -1
+        for i in range(size - 1):
+            hessian[-1, i] *= -1
     answer.mirror(hessian)
     return total, gradient, hessian
-
-
-@inlined
-def _scores(rows: Rows, slopes: np.ndarray) -> np.ndarray:
-    eta = np.empty(len(rows.x))
-    for row in range(len(eta)):
-        eta[row] = answer.score_of(rows.x, row, slopes)
-    return eta
 
 
 @inlined
 def _given_nodes(
     rows: Rows,
     group: int,
-    eta: np.ndarray,
-    cuts: np.ndarray,
-    sd: float,
+    given: Given,
     table: np.ndarray,
     nodes: int,
-    by_cut: np.ndarray,
-    sums: np.ndarray,
     scores: np.ndarray,
-    mean_hessian: np.ndarray,
+    hessian: np.ndarray,
 ) -> None:
-    """Fill in the log integrand's `scores` by node, and its `mean_hessian`: by the parameters, then z."""
-    x, chances, p = rows.x, rows.chances[OWN], rows.x.shape[1]
-    by_sd, by_z, by_shift = p + len(cuts), p + len(cuts) + 1, p + len(cuts) + 2
-    mean_hessian[:] = 0
-    for i in range(by_shift):
+    """Fill in the log integrand's `scores` by node, and its mean `hessian`: by the parameters, then z."""
+    x, chances, p, at, sd = rows.x, rows.chances[OWN], rows.x.shape[1], given.at, given.sd
+    by_sd, by_z = len(hessian) - 2, len(hessian) - 1
+    for i in range(len(hessian)):
+        for j in range(len(hessian)):
+            hessian[i, j] = 0
         for k in range(nodes):
             scores[i, k] = 0
-    for row in range(rows.starts[group], rows.starts[group + 1]):
-        count, weight = answer.find_active(chances, row, by_cut), rows.weights[row]
-        for a in range(count):
-            sums[0, a] = sums[1, a] = 0
-        for k in range(nodes):
-            z, share = table[k, 0], weight * table[k, 1]
-            probability, _ = answer.chance(chances, row, cuts, eta[row] + sd * z, rows.logit, count, by_cut)
-            first, second = answer.differentiate(max(probability, 1e-300), count, by_cut)
-            answer.add_among_cuts(mean_hessian, p, share, count, by_cut)
-            scores[by_shift, k] = weight * first
-            mean_hessian[by_sd, by_sd] += share * z * z * second
-            for a in range(count):
-                scores[p + int(by_cut[PLACE, a]), k] += weight * by_cut[FIRST, a]
-                sums[0, a] += share * by_cut[CROSS, a]
-                sums[1, a] += share * z * by_cut[CROSS, a]
-        for k in range(nodes):
-            scores[by_z, k] -= scores[by_shift, k]
-        for i in range(p):
-            for k in range(nodes):
-                scores[i, k] -= x[row, i] * scores[by_shift, k]
-        for a in range(count):
-            j, plain, times_z = p + int(by_cut[PLACE, a]), sums[0, a], sums[1, a]
-            by_cut[CROSS, a] = plain
-            mean_hessian[by_sd, j] -= times_z
-            mean_hessian[by_z, j] -= sd * plain
-            mean_hessian[by_z, by_sd] += sd * times_z
-            mean_hessian[by_z, by_z] += sd * sd * plain
+    for first in range(0, nodes, LANES):
+        z, shares, by_intercept = table[Z, first:], table[SHARE, first:], scores[by_z, first:]
+        for row in range(rows.starts[group], rows.starts[group + 1]):
+            eta, weight = given.eta[row], rows.weights[row]
+            for lane in range(LANES):
+                at.eta[lane] = eta + sd * z[lane]
+            count = answer.chance(chances, row, given.cuts, rows.logit, at, LANES)
+            answer.differentiate(count, at, LANES)
+            answer.add_among_cuts(hessian, p, weight, shares, count, at, LANES)
+            _add(by_intercept, -weight, at.by_shift)
             for i in range(p):
-                mean_hessian[by_sd, i] += times_z * x[row, i]
-                mean_hessian[by_z, i] += sd * plain * x[row, i]
-        answer.add_by_slopes(mean_hessian, x, row, 1.0, count, by_cut)
-    mean_hessian[by_z, by_z] -= 1
+                _add(scores[i, first:], -weight * x[row, i], at.by_shift)
+            for a in range(count):
+                j, plain, times_z, times_square = p + at.active[a], 0.0, 0.0, 0.0
+                _add(scores[j, first:], weight, at.first[a])
+                for lane in range(LANES):
+                    cross = weight * shares[lane] * answer.cross_derivative(at, a, lane)
+                    plain += cross
+                    times_z += cross * z[lane]
+                    times_square += cross * z[lane] * z[lane]
+                at.cross[a] = plain
+                hessian[by_sd, j] -= times_z
+                hessian[by_sd, by_sd] += times_square
+                hessian[by_z, j] -= sd * plain
+                hessian[by_z, by_sd] += sd * times_z
+                hessian[by_z, by_z] += sd * sd * plain
+                for i in range(p):
+                    hessian[by_sd, i] += times_z * x[row, i]
+                    hessian[by_z, i] += sd * plain * x[row, i]
+            answer.add_by_slopes(hessian, x, row, 1.0, count, at)
+    mean = 0.0
     for k in range(nodes):
-        z, by_intercept = table[k, 0], scores[by_z, k]
-        mean_hessian[by_z, by_sd] += table[k, 1] * by_intercept
-        scores[by_sd, k], scores[by_z, k] = z * by_intercept, sd * by_intercept - z
+        mean += table[SHARE, k] * scores[by_z, k]
+        scores[by_sd, k], scores[by_z, k] = table[Z, k] * scores[by_z, k], sd * scores[by_z, k] - table[Z, k]
+    hessian[by_z, by_sd] += mean
+    hessian[by_z, by_z] -= 1
+
+
+@inlined
+def _add(totals: np.ndarray, factor: float, values: np.ndarray) -> None:
+    for lane in range(LANES):
+        totals[lane] += factor * values[lane]
 
 
 @inlined
@@ -137,11 +134,11 @@ def _add_louis(
     for i in range(z + 1):
         mean = 0.0
         for k in range(nodes):
-            mean += table[k, 1] * scores[i, k]
+            mean += table[SHARE, k] * scores[i, k]
         means[i] = mean
         for k in range(nodes):
             scores[i, k] -= mean
-            scores[z + 1, k] = table[k, 1] * scores[i, k]
+            scores[z + 1, k] = table[SHARE, k] * scores[i, k]
         for j in range(i + 1):
             covariance = 0.0
             for k in range(nodes):
@@ -163,28 +160,26 @@ def conditional(
     """`levels` are those of the quantiles, in increasing order."""
     groups, sd = len(rows.steepest), abs(sd)
     found = Conditional(np.zeros(groups), np.zeros(groups), np.zeros(groups), np.zeros((groups, len(levels))))
-    eta, by_cut, table = _scores(rows, slopes), np.empty((4, len(cuts))), np.empty((64, 2))
+    given, table = quadrature.given(rows, slopes, cuts, sd), np.empty((2, 8 * LANES))
     for group in range(groups):
-        table, count, step, _ = quadrature.nodes(rows, group, eta, cuts, sd, by_cut, table)
+        table, count, step, _ = quadrature.nodes(rows, group, given, table)
         mean = variance = 0.0
         highest = lower_side = 0
         for k in range(count):
-            mean += table[k, 1] * table[k, 0]
-            highest = k if table[k, 1] > table[highest, 1] else highest
-            lower_side += table[k, 0] <= table[0, 0]
+            mean += table[SHARE, k] * table[Z, k]
+            highest = k if table[SHARE, k] > table[SHARE, highest] else highest
+            lower_side += table[Z, k] <= table[Z, 0]
         for k in range(count):
-            variance += table[k, 1] * (table[k, 0] - mean) ** 2
+            variance += table[SHARE, k] * (table[Z, k] - mean) ** 2
         found.mean[group], found.sd[group] = sd * mean, sd * math.sqrt(variance)
         if with_modes:
-            found.mode[group] = (
-                sd * quadrature.mode(rows, group, eta, cuts, sd, by_cut, table[highest, 0], 1e-14)[0]
-            )
+            found.mode[group] = sd * quadrature.mode(rows, group, given, table[Z, highest], 1e-14)[0]
         # Spreading each node's share over its cell adds variance, which shrinking takes out again.
         shrinking, below, level = math.sqrt(variance / (variance + step * step / 12)), 0.0, 0
         for rank in range(count):
             k = lower_side - 1 - rank if rank < lower_side else rank  # the march went down, and then up
-            while level < len(levels) and levels[level] <= below + table[k, 1]:
-                z = table[k, 0] + step * ((levels[level] - below) / table[k, 1] - 0.5)
+            while level < len(levels) and levels[level] <= below + table[SHARE, k]:
+                z = table[Z, k] + step * ((levels[level] - below) / table[SHARE, k] - 0.5)
                 found.quantiles[group, level], level = sd * (mean + shrinking * (z - mean)), level + 1
-            below += table[k, 1]
+            below += table[SHARE, k]
     return found

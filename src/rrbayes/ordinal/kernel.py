@@ -19,6 +19,8 @@ ROWS_PER_CALL = 20_000
 TAIL_END = 11.0
 TRUSTED = 1e-25
 """A draw that gives any answer a smaller probability than this is recomputed in float64."""
+HOPELESS = 100.0
+"""A log likelihood this far below that of another draw."""
 HEAVY_WEIGHTS = 2e4
 """Weights multiply rounding errors too. Past this root sum of squares, every draw is done in float64."""
 
@@ -42,9 +44,16 @@ def log_likelihoods(data: Responses, whitened: Blocks) -> np.ndarray:
         _accumulate(x, chances, weights, parameters, data.link.is_logit, rows_per_log, total, smallest)
     if not multiply:
         doubtful = (smallest[:draws] < TRUSTED) | (data.weights @ data.weights > HEAVY_WEIGHTS**2)
-        for draw in np.flatnonzero(doubtful):
-            total[draw] = data.log_likelihood(whitened.columns(draw))[0]
+        recompute(total[:draws], doubtful, data, whitened)
     return total[:draws]
+
+
+def recompute(totals: np.ndarray, doubtful: np.ndarray, data: Responses, whitened: Blocks) -> None:
+    """In float64. Float32 errs upwards in the tails, so a draw that is hopeless even there stays as it is."""
+    for draw in np.flatnonzero(
+        doubtful & ~(totals < np.fmax.reduce(totals, where=~doubtful, initial=-np.inf) - HOPELESS)
+    ):
+        totals[draw] = data.log_likelihood(whitened.columns(draw))[0]
 
 
 def factors_per_log(data: Responses) -> int:

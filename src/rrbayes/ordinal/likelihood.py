@@ -48,8 +48,8 @@ class Responses:
 
     def split(self, values: np.ndarray) -> Blocks:
         """Views of one vector of parameters, or of a column for each."""
-        layout = self.layout
-        return Blocks(values[layout["slopes"]], values[layout["cuts"]], values[layout["group_sd"]])
+        slopes, cuts, group_sd = self.layout.places.values()
+        return Blocks(values[slopes], values[cuts], values[group_sd])
 
     def every_cut(self, parameters: Blocks) -> np.ndarray:
         return np.zeros_like(parameters.slopes[:1]) if self.through_origin else parameters.cuts

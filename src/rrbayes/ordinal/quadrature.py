@@ -12,13 +12,17 @@ Direct answers make the integrand log-concave, so there it is its own bound, and
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from rrbayes.inference.compiled import compiled, inlined
+from rrbayes.inference.compiled import compiled, exp64, inlined
 from rrbayes.ordinal import answer
+from rrbayes.ordinal.answer import Scratch
 from rrbayes.ordinal.groups import OWN, Rows
 
+LANES = 16
+"""Nodes that are computed together."""
 STEP = 0.68
 """In standard deviations of the integrand."""
 AGREEMENT = 1e-4
@@ -26,6 +30,9 @@ AGREEMENT = 1e-4
 NEGLIGIBLE = 25.0
 """In logs, below the integrand's peak."""
 MAX_HALVINGS = 6
+SLIGHT = 6.0
+"""A group whose answers can narrow its prior's variance by less than this is marched through from z = 0."""
+Z, SHARE = 0, 1
 TYPICAL = 1 / 3
 """The share of a group's `steepest` that sets its step under a device."""
 
@@ -43,47 +50,59 @@ def longest_stride(depth: float, step: float) -> int:
     return max(1, int(math.sqrt(8 * TYPICAL * min(max(depth, 0.0), 1e12)) / step))
 
 
-@inlined
-def _log_likelihood(
-    rows: Rows, which: int, group: int, eta: np.ndarray, shift: float, cuts: np.ndarray, by_cut: np.ndarray
-) -> float:
-    """Given the group's intercept, `shift`. Under `which` chances: their own, or a bound."""
-    chances, total, product = rows.chances[which], 0.0, 1.0
-    for row in range(rows.starts[group], rows.starts[group + 1]):
-        count = answer.find_active(chances, row, by_cut)
-        probability, log_unit = answer.chance(chances, row, cuts, eta[row] + shift, rows.logit, count, by_cut)
-        if rows.weights[row] == 1 and probability > 1e-100 and product > 1e-200:
-            product, total = product * probability, total + log_unit
-        else:
-            total += rows.weights[row] * (math.log(max(probability, 1e-300)) + log_unit)
-    return total + math.log(product)
+class Given(NamedTuple):
+    """The parameters, as the rule needs them, and its scratch space."""
+
+    eta: np.ndarray
+    """Each row's score."""
+    cuts: np.ndarray
+    sd: float
+    at: Scratch
+    z: np.ndarray
+    values: np.ndarray
 
 
 @compiled
-def mode(
-    rows: Rows,
-    group: int,
-    eta: np.ndarray,
-    cuts: np.ndarray,
-    sd: float,
-    by_cut: np.ndarray,
-    z: float,
-    tolerance: float,
-) -> tuple[float, float]:
+def given(rows: Rows, slopes: np.ndarray, cuts: np.ndarray, sd: float) -> Given:
+    eta = np.empty(len(rows.x))
+    for row in range(len(eta)):
+        eta[row] = answer.score_of(rows.x, row, slopes)
+    return Given(eta, cuts, abs(sd), answer.scratch(len(cuts), LANES), np.empty(LANES), np.empty(LANES))
+
+
+@inlined
+def _log_likelihoods(rows: Rows, which: int, group: int, given: Given) -> None:
+    """Fill in `values` at each `z`, under `which` chances: the rows' own, or a bound."""
+    chances, at, values = rows.chances[which], given.at, given.values
+    for lane in range(LANES):
+        values[lane] = 0
+    for row in range(rows.starts[group], rows.starts[group + 1]):
+        eta, weight = given.eta[row], rows.weights[row]
+        for lane in range(LANES):
+            at.eta[lane] = eta + given.sd * given.z[lane]
+        answer.chance(chances, row, given.cuts, rows.logit, at, LANES)
+        for lane in range(LANES):
+            values[lane] += weight * answer.log_chance(at, lane)
+
+
+@inlined
+def mode(rows: Rows, group: int, given: Given, z: float, tolerance: float) -> tuple[float, float]:
     """The mode that a climb from `z` reaches, and the log likelihood's curvature there, by the intercept."""
-    chances, low, high, last = rows.chances[OWN], -np.inf, np.inf, np.inf
+    chances, at, sd = rows.chances[OWN], given.at, given.sd
+    low, high, last = -np.inf, np.inf, np.inf
     for _ in range(200):
         slope, curvature = -z, 0.0
         for row in range(rows.starts[group], rows.starts[group + 1]):
-            count = answer.find_active(chances, row, by_cut)
-            probability, _ = answer.chance(chances, row, cuts, eta[row] + sd * z, rows.logit, count, by_cut)
-            first, second = answer.differentiate(max(probability, 1e-300), count, by_cut)
-            slope -= rows.weights[row] * first * sd
-            curvature -= rows.weights[row] * second
+            at.eta[0] = given.eta[row] + sd * z
+            count = answer.chance(chances, row, given.cuts, rows.logit, at, 1)
+            answer.differentiate(count, at, 1)
+            slope -= rows.weights[row] * at.by_shift[0] * sd
+            for a in range(count):
+                curvature -= rows.weights[row] * answer.cross_derivative(at, a, 0)
         curvature = max(curvature, 0.0)
         step = slope / (1 + sd * sd * curvature)
         if not step * slope > tolerance:
-            break
+            return z + step, curvature
         # Newton's step, unless bisection would do better.
         low, high = (z, high) if slope > 0 else (low, z)
         if high - low < np.inf and (abs(step) > 0.9 * last or not low <= z + step <= high):
@@ -94,54 +113,56 @@ def mode(
 
 
 @compiled
-def nodes(
-    rows: Rows,
-    group: int,
-    eta: np.ndarray,
-    cuts: np.ndarray,
-    sd: float,
-    by_cut: np.ndarray,
-    table: np.ndarray,
-) -> tuple[np.ndarray, int, float, float]:
-    """A `table` whose first rows hold each node's z and its share; their number; the step; the log integral.
+def nodes(rows: Rows, group: int, given: Given, table: np.ndarray) -> tuple[np.ndarray, int, float, float]:
+    """A `table` whose rows `Z` and `SHARE` begin with the nodes; their number; the step; the log integral.
 
-    The table that is given is filled, or replaced if it is too short.
+    The table that is given is filled, or replaced if it is too short. Nodes of no share pad out the last
+    `LANES` of it.
     """
-    origin, curvature = mode(rows, group, eta, cuts, sd, by_cut, 0.0, 0.05)
-    unit, concave = (
-        1 / math.sqrt(1 + sd * sd * curvature_to_resolve(rows, group, curvature)),
-        len(rows.chances) == 1,
-    )
+    variance, concave, z, values = given.sd**2, len(rows.chances) == 1, given.z, given.values
+    origin, curvature = 0.0, rows.steepest[group] / 2
+    if variance * rows.steepest[group] > SLIGHT:
+        origin, curvature = mode(rows, group, given, 0.0, 2.0)
+    unit = 1 / math.sqrt(1 + variance * curvature_to_resolve(rows, group, curvature))
     for halvings in range(MAX_HALVINGS + 1):
         relative = STEP / 2**halvings
         step, count, peak = relative * unit, 0, -np.inf
         for side in range(-1, 2, 2):
-            position, stride, last, ceiling = -1, 1, np.inf, 0.0
+            position, stride, last = -0.5, 1, np.inf
             while True:
-                z = origin + side * (position + stride + 0.5) * step
-                value = _log_likelihood(rows, OWN, group, eta, sd * z, cuts, by_cut) - z * z / 2
-                if stride > longest_stride(peak - NEGLIGIBLE - max(last, value), relative):
+                for lane in range(LANES):
+                    z[lane] = origin + side * (position + stride * (lane + 1)) * step
+                _log_likelihoods(rows, OWN, group, given)
+                highest = -np.inf
+                for lane in range(LANES):
+                    values[lane] -= z[lane] * z[lane] / 2
+                    highest = max(highest, values[lane])
+                if stride > longest_stride(peak - NEGLIGIBLE - max(last, highest), relative):
                     stride //= 2
                     continue
-                position, last, peak = position + stride, value, max(peak, value)
-                if value > peak - NEGLIGIBLE:
-                    if count == len(table):
-                        table = np.concatenate((table, table))
-                    table[count, 0], table[count, 1], count, stride = z, value, count + 1, 1
-                    continue
-                prior = -0.5 * max(side * z, 0.0) ** 2
-                if not concave and ceiling + prior > peak - NEGLIGIBLE:
-                    ceiling = _log_likelihood(rows, side, group, eta, sd * z, cuts, by_cut)
-                if concave or not ceiling + prior > peak - NEGLIGIBLE:
-                    break
-                stride = longest_stride(peak - NEGLIGIBLE - value, relative)
+                position, last, peak = position + stride * LANES, values[-1], max(peak, highest)
+                if count + 2 * LANES > table.shape[1]:
+                    table = np.hstack((table, table))
+                for lane in range(LANES):
+                    table[Z, count], table[SHARE, count] = z[lane], values[lane]
+                    count += values[lane] > peak - NEGLIGIBLE
+                prior = -0.5 * max(side * z[-1], 0.0) ** 2
+                if not last > peak - NEGLIGIBLE:
+                    if concave or not prior > peak - NEGLIGIBLE:
+                        break
+                    _log_likelihoods(rows, side, group, given)
+                    if not values[-1] + prior > peak - NEGLIGIBLE:
+                        break
+                stride = longest_stride(peak - NEGLIGIBLE - last, relative)
         mass = odd = 0.0
         for k in range(count):
-            table[k, 1] = math.exp(table[k, 1] - peak)
-            mass += table[k, 1]
-            odd += table[k, 1] * (math.floor((table[k, 0] - origin) / step) & 1)
+            table[SHARE, k] = exp64(table[SHARE, k] - peak)
+            mass += table[SHARE, k]
+            odd += table[SHARE, k] * (math.floor((table[Z, k] - origin) / step) & 1)
         if not abs(mass - 2 * odd) > AGREEMENT * mass:
             break
     for k in range(count):
-        table[k, 1] /= mass
+        table[SHARE, k] /= mass
+    for k in range(count, count + LANES):
+        table[Z, k], table[SHARE, k] = origin, 0
     return table, count, step, peak + math.log(mass * step / math.sqrt(2 * math.pi))
