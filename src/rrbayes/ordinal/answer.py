@@ -6,7 +6,7 @@ Rearranged, it is the chance for the category that eta falls in, plus or minus o
 cut at which the chance changes. That form never subtracts two numbers close to 1.
 
 Only those active cuts have derivatives. The helpers work on several values of eta at once, one in each of
-so many `lanes`: the nodes of a group's intercept, or just one.
+so many `lanes`: the nodes of a group's intercept, or a run of rows.
 """
 
 import math
@@ -18,6 +18,7 @@ from scipy import special
 from rrbayes.inference.compiled import compiled, exp64, inlined, log64
 from rrbayes.inference.newton import Derivatives
 
+ROWS = 32
 FAR_TAIL = 25.0
 SMALLEST = 1e-300
 KNEE = 5.0
@@ -38,12 +39,14 @@ _MILLS_PAIRS = tuple(map(tuple, _MILLS.coef.reshape(-1, 2)[::-1].tolist()))
 class Scratch(NamedTuple):
     active: np.ndarray
     """The places of a row's active cuts."""
+    above: np.ndarray
+    """By active cut and lane: the answer's chance in the category above the cut."""
+    change: np.ndarray
+    """Likewise, how much greater its chance is in the category below."""
     first: np.ndarray
-    """By active cut and lane: the log probability's derivative."""
+    """Likewise, the log probability's derivative."""
     second: np.ndarray
     """Likewise, the probability's second derivative, over the probability."""
-    cross: np.ndarray
-    """For each active cut: the log probability's second derivative by it and by a shift of all cuts."""
     eta: np.ndarray
     probability: np.ndarray
     log_unit: np.ndarray
@@ -54,17 +57,8 @@ class Scratch(NamedTuple):
 
 @compiled
 def scratch(cuts: int, lanes: int) -> Scratch:
-    by_cut, by_lane = np.zeros((2, cuts, lanes)), np.zeros((4, lanes))
-    return Scratch(
-        np.zeros(cuts, np.int64),
-        by_cut[0],
-        by_cut[1],
-        np.zeros(cuts),
-        by_lane[0],
-        by_lane[1],
-        by_lane[2],
-        by_lane[3],
-    )
+    active, cut, lane = np.zeros(cuts, np.int64), np.zeros((4, cuts, lanes)), np.zeros((4, lanes))
+    return Scratch(active, cut[0], cut[1], cut[2], cut[3], lane[0], lane[1], lane[2], lane[3])
 
 
 @inlined
@@ -85,32 +79,68 @@ def _tail(distance: float, log_unit: float, logit: bool) -> tuple[float, float, 
 
 
 @inlined
-def chance(chances: np.ndarray, row: int, cuts: np.ndarray, logit: bool, at: Scratch, lanes: int) -> int:
-    """Fill in the probability of the row's answer at each `eta`, and count its active cuts."""
+def chance_of_row(
+    chances: np.ndarray, row: int, cuts: np.ndarray, logit: bool, at: Scratch, lanes: int
+) -> int:
+    """Fill in the probability of one row's answer at each `eta`, and count its active cuts."""
     count = 0
     for j in range(len(cuts)):
-        at.active[count] = j
-        count += chances[row, j] != chances[row, j + 1]
+        below, above = chances[row, j], chances[row, j + 1]
+        if below != above:
+            for lane in range(lanes):
+                at.above[count, lane], at.change[count, lane] = above, below - above
+            at.active[count], count = j, count + 1
+    lowest = chances[row, 0]
     for lane in range(lanes):
-        at.probability[lane], at.log_unit[lane] = chances[row, 0], np.inf
+        at.probability[lane] = lowest
+    _chance(count, cuts, logit, at, lanes)
+    return count
+
+
+@inlined
+def _chance_of_rows(chances: np.ndarray, rows: np.ndarray, cuts: np.ndarray, logit: bool, at: Scratch) -> int:
+    """Likewise, with a row in each lane. A cut is active if it is so for any of them."""
+    count = 0
+    for j in range(len(cuts)):
+        is_active = False
+        for lane in range(ROWS):
+            below, above = chances[rows[lane], j], chances[rows[lane], j + 1]
+            at.above[count, lane], at.change[count, lane] = above, below - above
+            is_active |= below != above
+        at.active[count], count = j, count + is_active
+    for lane in range(ROWS):
+        at.probability[lane] = chances[rows[lane], 0]
+    _chance(count, cuts, logit, at, ROWS)
+    return count
+
+
+@inlined
+def _chance(count: int, cuts: np.ndarray, logit: bool, at: Scratch, lanes: int) -> None:
+    """`probability` starts as the answer's chance in the lowest category."""
+    for lane in range(lanes):
+        at.log_unit[lane] = np.inf
     for a in range(count):
-        cut, above = cuts[at.active[a]], chances[row, at.active[a] + 1]
+        cut = cuts[at.active[a]]
         for lane in range(lanes):
             distance, held, nearest = abs(cut - at.eta[lane]), at.probability[lane], at.log_unit[lane]
+            above, is_nearer = at.above[a, lane], (distance < nearest) & (at.change[a, lane] != 0)
             at.probability[lane] = above if cut < at.eta[lane] else held
-            at.log_unit[lane] = distance if distance < nearest else nearest
+            at.log_unit[lane] = distance if is_nearer else nearest
     for lane in range(lanes):
         nearest = at.log_unit[lane]
         far = (at.probability[lane] == 0) & (nearest > FAR_TAIL)
         at.log_unit[lane] = (-nearest if logit else -0.5 * nearest * nearest) if far else 0.0
     for a in range(count):
-        cut, change = cuts[at.active[a]], chances[row, at.active[a]] - chances[row, at.active[a] + 1]
+        cut = cuts[at.active[a]]
         for lane in range(lanes):
-            side = 1.0 if cut < at.eta[lane] else -1.0
+            side, change = 1.0 if cut < at.eta[lane] else -1.0, at.change[a, lane]
             tail, density, decay = _tail(abs(cut - at.eta[lane]), at.log_unit[lane], logit)
-            at.probability[lane] += side * change * tail
+            at.above[a, lane] = (
+                side * change * tail
+            )  # free now; a loop that writes to more would not vectorize
             at.first[a, lane], at.second[a, lane] = change * density, side * decay
-    return count
+        for lane in range(lanes):
+            at.probability[lane] += at.above[a, lane]
 
 
 @inlined
@@ -151,23 +181,6 @@ def add_among_cuts(
 
 
 @inlined
-def add_by_slopes(
-    hessian: np.ndarray, x: np.ndarray, row: int, weight: float, count: int, at: Scratch
-) -> None:
-    """A slope acts as minus a shift of all cuts, in proportion to its covariate."""
-    p, second = x.shape[1], 0.0
-    for a in range(count):
-        j, cross = p + at.active[a], weight * at.cross[a]
-        second += cross
-        for i in range(p):
-            hessian[j, i] -= cross * x[row, i]
-    for i in range(p):
-        factor = second * x[row, i]
-        for k in range(i + 1):
-            hessian[i, k] += factor * x[row, k]
-
-
-@inlined
 def score_of(x: np.ndarray, row: int, slopes: np.ndarray) -> float:
     eta = 0.0
     for i in range(len(slopes)):
@@ -187,31 +200,58 @@ def log_likelihood(
     x: np.ndarray,
     chances: np.ndarray,
     weights: np.ndarray,
+    order: np.ndarray,
     slopes: np.ndarray,
     cuts: np.ndarray,
     logit: bool,
     derivatives: bool,
 ) -> Derivatives:
-    """Of independent answers."""
-    p, size, at, whole = len(slopes), len(slopes) + len(cuts), scratch(len(cuts), 1), np.ones(1)
-    total, product, gradient, hessian = 0.0, 1.0, np.zeros(size), np.zeros((size, size))
-    for row in range(len(x)):
-        at.eta[0], weight = score_of(x, row, slopes), weights[row]
-        count = chance(chances, row, cuts, logit, at, 1)
-        if not at.probability[0] > 0:
-            return -np.inf, gradient, hessian
-        if weight == 1 and at.probability[0] > 1e-100 and product > 1e-200:  # which saves most logarithms
-            total, product = total + at.log_unit[0], product * at.probability[0]
-        else:
-            total += weight * log_chance(at, 0)
-        if derivatives:
-            differentiate(count, at, 1)
+    """Of independent answers. An `order` that brings like answers together leaves fewer cuts active."""
+    p, size, at = len(slopes), len(slopes) + len(cuts), scratch(len(cuts), ROWS)
+    total, gradient, hessian = 0.0, np.zeros(size), np.zeros((size, size))
+    rows, work = np.empty(ROWS, np.int64), np.empty((p + 3, ROWS))
+    covariates, weight, first, second = work[:p], work[p], work[p + 1], work[p + 2]
+    for start in range(0, len(x), ROWS):
+        for lane in range(ROWS):
+            row = rows[lane] = order[min(start + lane, len(x) - 1)]
+            at.eta[lane], weight[lane] = score_of(x, row, slopes), weights[row] * (start + lane < len(x))
             for i in range(p):
-                gradient[i] -= weight * at.by_shift[0] * x[row, i]
-            for a in range(count):
-                gradient[p + at.active[a]] += weight * at.first[a, 0]
-                at.cross[a] = cross_derivative(at, a, 0)
-            add_among_cuts(hessian, p, weight, whole, count, at, 1)
-            add_by_slopes(hessian, x, row, weight, count, at)
+                covariates[i, lane] = x[row, i]
+        count, is_possible = _chance_of_rows(chances, rows, cuts, logit, at), True
+        for lane in range(ROWS):
+            total += weight[lane] * log_chance(at, lane)
+            is_possible &= at.probability[lane] > 0
+        if not is_possible:
+            return -np.inf, gradient, hessian
+        if not derivatives:
+            continue
+        differentiate(count, at, ROWS)
+        add_among_cuts(hessian, p, 1.0, weight, count, at, ROWS)
+        # A slope acts as minus a shift of all cuts, in proportion to its covariate.
+        for lane in range(ROWS):
+            second[lane] = 0
+        for a in range(count):
+            gradient[p + at.active[a]] += _dot(weight, at.first[a])
+            for lane in range(ROWS):
+                first[lane] = weight[lane] * cross_derivative(at, a, lane)
+                second[lane] += first[lane]
+            for i in range(p):
+                hessian[p + at.active[a], i] -= _dot(first, covariates[i])
+        for i in range(p):
+            for lane in range(ROWS):
+                first[lane] = weight[lane] * covariates[i, lane]
+            gradient[i] -= _dot(first, at.by_shift)
+            for lane in range(ROWS):
+                first[lane] = second[lane] * covariates[i, lane]
+            for k in range(i + 1):
+                hessian[i, k] += _dot(first, covariates[k])
     mirror(hessian)
-    return total + math.log(product), gradient, hessian
+    return total, gradient, hessian
+
+
+@inlined
+def _dot(one: np.ndarray, other: np.ndarray) -> float:
+    total = 0.0
+    for lane in range(ROWS):
+        total += one[lane] * other[lane]
+    return total

@@ -76,12 +76,13 @@ def _given_nodes(
             eta, weight = given.eta[row], rows.weights[row]
             for lane in range(LANES):
                 at.eta[lane] = eta + sd * z[lane]
-            count = answer.chance(chances, row, given.cuts, rows.logit, at, LANES)
+            count = answer.chance_of_row(chances, row, given.cuts, rows.logit, at, LANES)
             answer.differentiate(count, at, LANES)
             answer.add_among_cuts(hessian, p, weight, shares, count, at, LANES)
             _add(by_intercept, -weight, at.by_shift)
             for i in range(p):
                 _add(scores[i, first:], -weight * x[row, i], at.by_shift)
+            second = 0.0
             for a in range(count):
                 j, plain, times_z, times_square = p + at.active[a], 0.0, 0.0, 0.0
                 _add(scores[j, first:], weight, at.first[a])
@@ -90,16 +91,20 @@ def _given_nodes(
                     plain += cross
                     times_z += cross * z[lane]
                     times_square += cross * z[lane] * z[lane]
-                at.cross[a] = plain
+                second += plain
                 hessian[by_sd, j] -= times_z
                 hessian[by_sd, by_sd] += times_square
                 hessian[by_z, j] -= sd * plain
                 hessian[by_z, by_sd] += sd * times_z
                 hessian[by_z, by_z] += sd * sd * plain
                 for i in range(p):
+                    hessian[j, i] -= plain * x[row, i]
                     hessian[by_sd, i] += times_z * x[row, i]
                     hessian[by_z, i] += sd * plain * x[row, i]
-            answer.add_by_slopes(hessian, x, row, 1.0, count, at)
+            for i in range(p):
+                factor = second * x[row, i]
+                for k in range(i + 1):
+                    hessian[i, k] += factor * x[row, k]
     mean = 0.0
     for k in range(nodes):
         mean += table[SHARE, k] * scores[by_z, k]

@@ -111,6 +111,10 @@ class Responses:
         return self.basis.whiten(self.x)
 
     @cached_property
+    def _by_answer(self) -> np.ndarray:
+        return self.chances.argmax(axis=1).astype(np.int8).argsort(kind="stable")
+
+    @cached_property
     def floor(self) -> float:
         """No answer is less likely than this, whatever the parameters."""
         return float(self.chances.min())
@@ -133,7 +137,7 @@ class Responses:
         """Derivatives are in the order of `layout`."""
         slopes, cuts = np.ascontiguousarray(whitened.slopes), np.ascontiguousarray(self.every_cut(whitened))
         if self.groups is None:
-            rows = self.whitened, self.chances, self.weights
+            rows = self.whitened, self.chances, self.weights, self._by_answer
             found = answer.log_likelihood(*rows, slopes, cuts, self.link.is_logit, derivatives)
         elif abs(sd := whitened.group_sd[0]) < FARTHEST_SD * self.link.noise_sd:
             found = intercepts.log_likelihood(

@@ -80,7 +80,7 @@ def _log_likelihoods(rows: Rows, which: int, group: int, given: Given) -> None:
         eta, weight = given.eta[row], rows.weights[row]
         for lane in range(LANES):
             at.eta[lane] = eta + given.sd * given.z[lane]
-        answer.chance(chances, row, given.cuts, rows.logit, at, LANES)
+        answer.chance_of_row(chances, row, given.cuts, rows.logit, at, LANES)
         for lane in range(LANES):
             values[lane] += weight * answer.log_chance(at, lane)
 
@@ -94,7 +94,7 @@ def mode(rows: Rows, group: int, given: Given, z: float, tolerance: float) -> tu
         slope, curvature = -z, 0.0
         for row in range(rows.starts[group], rows.starts[group + 1]):
             at.eta[0] = given.eta[row] + sd * z
-            count = answer.chance(chances, row, given.cuts, rows.logit, at, 1)
+            count = answer.chance_of_row(chances, row, given.cuts, rows.logit, at, 1)
             answer.differentiate(count, at, 1)
             slope -= rows.weights[row] * at.by_shift[0] * sd
             for a in range(count):
