@@ -169,11 +169,10 @@ def conditional(
     for group in range(groups):
         table, count, step, _ = quadrature.nodes(rows, group, given, table)
         mean = variance = 0.0
-        highest = lower_side = 0
+        highest = 0
         for k in range(count):
             mean += table[SHARE, k] * table[Z, k]
             highest = k if table[SHARE, k] > table[SHARE, highest] else highest
-            lower_side += table[Z, k] <= table[Z, 0]
         for k in range(count):
             variance += table[SHARE, k] * (table[Z, k] - mean) ** 2
         found.mean[group], found.sd[group] = sd * mean, sd * math.sqrt(variance)
@@ -181,8 +180,7 @@ def conditional(
             found.mode[group] = sd * quadrature.mode(rows, group, given, table[Z, highest], 1e-14)[0]
         # Spreading each node's share over its cell adds variance, which shrinking takes out again.
         shrinking, below, level = math.sqrt(variance / (variance + step * step / 12)), 0.0, 0
-        for rank in range(count):
-            k = lower_side - 1 - rank if rank < lower_side else rank  # the march went down, and then up
+        for k in np.argsort(table[Z, : count * (len(levels) > 0)]):
             while level < len(levels) and levels[level] <= below + table[SHARE, k]:
                 z = table[Z, k] + step * ((levels[level] - below) / table[SHARE, k] - 0.5)
                 found.quantiles[group, level], level = sd * (mean + shrinking * (z - mean)), level + 1

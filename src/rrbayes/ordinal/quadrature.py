@@ -21,7 +21,7 @@ from rrbayes.ordinal import answer
 from rrbayes.ordinal.answer import Scratch
 from rrbayes.ordinal.groups import OWN, Rows
 
-LANES = 16
+LANES = 32
 """Nodes that are computed together."""
 STEP = 0.68
 """In standard deviations of the integrand."""
@@ -71,18 +71,44 @@ def given(rows: Rows, slopes: np.ndarray, cuts: np.ndarray, sd: float) -> Given:
 
 
 @inlined
-def _log_likelihoods(rows: Rows, which: int, group: int, given: Given) -> None:
-    """Fill in `values` at each `z`, under `which` chances: the rows' own, or a bound."""
-    chances, at, values = rows.chances[which], given.at, given.values
+def _log_integrand(rows: Rows, group: int, given: Given, first: float, step: float) -> float:
+    """Fill in `z` and `values` for a run of nodes, and give the highest value."""
+    chances, at, z, values = rows.chances[OWN], given.at, given.z, given.values
     for lane in range(LANES):
-        values[lane] = 0
+        z[lane] = first + lane * step
+        values[lane] = -z[lane] * z[lane] / 2
     for row in range(rows.starts[group], rows.starts[group + 1]):
         eta, weight = given.eta[row], rows.weights[row]
         for lane in range(LANES):
-            at.eta[lane] = eta + given.sd * given.z[lane]
+            at.eta[lane] = eta + given.sd * z[lane]
         answer.chance_of_row(chances, row, given.cuts, rows.logit, at, LANES)
         for lane in range(LANES):
             values[lane] += weight * answer.log_chance(at, lane)
+    highest = -np.inf
+    for lane in range(LANES):
+        highest = max(highest, values[lane])
+    return highest
+
+
+@inlined
+def _may_matter_beyond(rows: Rows, group: int, given: Given, z: float, side: int, least: float) -> bool:
+    """Whether the log integrand could pass `least` further that way."""
+    ceiling = -0.5 * max(side * z, 0.0) ** 2
+    for row in range(rows.starts[group], rows.starts[group + 1]):
+        if not ceiling > least:
+            break
+        given.at.eta[0] = given.eta[row] + given.sd * z
+        answer.chance_of_row(rows.chances[side], row, given.cuts, rows.logit, given.at, 1)
+        ceiling += rows.weights[row] * answer.log_chance(given.at, 0)
+    return ceiling > least
+
+
+@inlined
+def _keep(table: np.ndarray, count: int, given: Given, least: float) -> int:
+    for lane in range(LANES):
+        table[Z, count], table[SHARE, count] = given.z[lane], given.values[lane]
+        count += given.values[lane] > least
+    return count
 
 
 @inlined
@@ -126,34 +152,24 @@ def nodes(rows: Rows, group: int, given: Given, table: np.ndarray) -> tuple[np.n
     unit = 1 / math.sqrt(1 + variance * curvature_to_resolve(rows, group, curvature))
     for halvings in range(MAX_HALVINGS + 1):
         relative = STEP / 2**halvings
-        step, count, peak = relative * unit, 0, -np.inf
-        for side in range(-1, 2, 2):
-            position, stride, last = -0.5, 1, np.inf
-            while True:
-                for lane in range(LANES):
-                    z[lane] = origin + side * (position + stride * (lane + 1)) * step
-                _log_likelihoods(rows, OWN, group, given)
-                highest = -np.inf
-                for lane in range(LANES):
-                    values[lane] -= z[lane] * z[lane] / 2
-                    highest = max(highest, values[lane])
-                if stride > longest_stride(peak - NEGLIGIBLE - max(last, highest), relative):
-                    stride //= 2
-                    continue
-                position, last, peak = position + stride * LANES, values[-1], max(peak, highest)
-                if count + 2 * LANES > table.shape[1]:
-                    table = np.hstack((table, table))
-                for lane in range(LANES):
-                    table[Z, count], table[SHARE, count] = z[lane], values[lane]
-                    count += values[lane] > peak - NEGLIGIBLE
-                prior = -0.5 * max(side * z[-1], 0.0) ** 2
-                if not last > peak - NEGLIGIBLE:
-                    if concave or not prior > peak - NEGLIGIBLE:
-                        break
-                    _log_likelihoods(rows, side, group, given)
-                    if not values[-1] + prior > peak - NEGLIGIBLE:
-                        break
-                stride = longest_stride(peak - NEGLIGIBLE - last, relative)
+        step, reach = relative * unit, (LANES - 1) / 2 * relative * unit
+        peak = _log_integrand(rows, group, given, origin - reach, step)
+        count = _keep(table, 0, given, peak - NEGLIGIBLE)
+        for side, last in ((-1, values[0]), (1, values[-1])):
+            edge, allowed = origin + side * reach, 2**40
+            while last > peak - NEGLIGIBLE or (
+                not concave and _may_matter_beyond(rows, group, given, edge, side, peak - NEGLIGIBLE)
+            ):
+                stride = min(allowed, longest_stride(peak - NEGLIGIBLE - last, relative))
+                highest = _log_integrand(
+                    rows, group, given, edge + side * stride * step, side * stride * step
+                )
+                allowed = longest_stride(peak - NEGLIGIBLE - highest, relative)
+                if stride <= allowed:
+                    edge, last, peak = z[-1], values[-1], max(peak, highest)
+                    if count + 2 * LANES > table.shape[1]:
+                        table = np.hstack((table, table))
+                    count = _keep(table, count, given, peak - NEGLIGIBLE)
         mass = odd = 0.0
         for k in range(count):
             table[SHARE, k] = exp64(table[SHARE, k] - peak)
