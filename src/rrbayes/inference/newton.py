@@ -35,7 +35,7 @@ def maximize(
     objective: Objective, start: np.ndarray, tolerance: float = 1e-10, reach: np.ndarray | None = None
 ) -> Peak:
     """Climb until a full step would gain less than `tolerance`, or a coordinate passes `reach`."""
-    point = start
+    point, last_gain = start, 0.0
     value, gradient, hessian = objective(point)
     for _ in range(MAX_STEPS):
         eigenvalues, axes, _ = lapack.dsyevd(hessian, lower=True)  # as `eigh`, without its overhead
@@ -47,8 +47,8 @@ def maximize(
             return Peak(point, value, curvatures, axes, bool(gain < tolerance))
         step *= min(1.0, np.sqrt((4 + point @ point) / (step @ step)))
         on_trust = gain < ROUNDING * abs(value)  # too small to confirm
-        if on_trust and gain < SETTLED:
-            return Peak(point + step, value, curvatures, axes, True)
+        if gain < SETTLED and (on_trust or gain < 1e-3 * last_gain):  # or plainly about to land
+            return Peak(point + step, value + gain / 2, curvatures, axes, True)
         for _ in range(40):
             trial = objective(point + step)
             if on_trust or trial[0] > value:
@@ -57,7 +57,7 @@ def maximize(
         else:
             # The gain that is left is lost in the objective's rounding.
             return Peak(point, value, curvatures, axes, bool(gain < 1e-4))
-        point = point + step
+        point, last_gain = point + step, gain
         value, gradient, hessian = trial
     return Peak(point, value, curvatures, axes, False)
 

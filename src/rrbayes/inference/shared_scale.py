@@ -20,11 +20,20 @@ class SharedScale(NamedTuple):
 
     @classmethod
     def of(
-        cls, kinds: list[Callable[[np.ndarray], np.ndarray]], scales: np.ndarray, weights: np.ndarray
+        cls,
+        kinds: list[Callable[[np.ndarray], np.ndarray]],
+        scales: np.ndarray,
+        weights: np.ndarray,
+        slopes: int,
     ) -> "SharedScale":
         """Each of `kinds` is a symmetric log density, at a scale of 1."""
         sizes = np.geomspace(SMALLEST, LARGEST, ROWS)[:, None] / scales
         tables = np.array([log_density(sizes) for log_density in kinds]) - np.log(scales)
+        if slopes == 1:  # with nothing to share it, the scale can be summed out now
+            tables, weights = (
+                np.logaddexp.reduce(tables + np.log(weights), axis=-1, keepdims=True),
+                np.ones(1),
+            )
         return cls(tables.clip(LEAST).astype(f32), np.log(weights).astype(f32))
 
     def log_density(self, slopes: np.ndarray, kinds: np.ndarray) -> np.ndarray:

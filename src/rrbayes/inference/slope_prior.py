@@ -219,5 +219,8 @@ def _shared(
     nodes, weights = special.roots_sh_legendre(16 * math.ceil(np.sqrt(slopes + 1) / 3.3))
     growth = MAX_GROWTH**nodes
     return SharedScale.of(
-        [partial(log_density, scales) for scales in kinds], growth, weights * growth ** -growth_tail(slopes)
+        [partial(log_density, scales) for scales in kinds],
+        growth,
+        weights * growth ** -growth_tail(slopes),
+        slopes,
     )

@@ -36,7 +36,10 @@ def log_likelihood(
     given, table = quadrature.given(rows, slopes, cuts, sd), np.empty((2, 8 * LANES))
     scores, own, sums = np.empty((size + 2, 0)), np.empty((size + 1, size + 1)), np.empty((2, size + 1))
     for group in range(len(copies)):
-        table, count, _, log_integral = quadrature.nodes(rows, group, given, table)
+        count = 0
+        while not count:
+            count, _, log_integral = quadrature.nodes(rows, group, given, table)
+            table = table if count else np.empty((2, 4 * table.shape[1]))
         total += copies[group] * log_integral
         if derivatives:
             if scores.shape[1] < table.shape[1]:
@@ -167,7 +170,10 @@ def conditional(
     found = Conditional(np.zeros(groups), np.zeros(groups), np.zeros(groups), np.zeros((groups, len(levels))))
     given, table = quadrature.given(rows, slopes, cuts, sd), np.empty((2, 8 * LANES))
     for group in range(groups):
-        table, count, step, _ = quadrature.nodes(rows, group, given, table)
+        count = 0
+        while not count:
+            count, step, _ = quadrature.nodes(rows, group, given, table)
+            table = table if count else np.empty((2, 4 * table.shape[1]))
         mean = variance = 0.0
         highest = 0
         for k in range(count):

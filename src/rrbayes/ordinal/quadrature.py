@@ -138,12 +138,11 @@ def mode(rows: Rows, group: int, given: Given, z: float, tolerance: float) -> tu
     return z, curvature
 
 
-@compiled
-def nodes(rows: Rows, group: int, given: Given, table: np.ndarray) -> tuple[np.ndarray, int, float, float]:
-    """A `table` whose rows `Z` and `SHARE` begin with the nodes; their number; the step; the log integral.
+@inlined
+def nodes(rows: Rows, group: int, given: Given, table: np.ndarray) -> tuple[int, float, float]:
+    """Fill in the rows `Z` and `SHARE` of `table`. Gives the number of nodes, the step and the log integral.
 
-    The table that is given is filled, or replaced if it is too short. Nodes of no share pad out the last
-    `LANES` of it.
+    The number is 0 if the table is too short. `LANES` more nodes, of no share, pad out the last run.
     """
     variance, concave, z, values = given.sd**2, len(rows.chances) == 1, given.z, given.values
     origin, curvature = 0.0, rows.steepest[group] / 2
@@ -168,8 +167,10 @@ def nodes(rows: Rows, group: int, given: Given, table: np.ndarray) -> tuple[np.n
                 if stride <= allowed:
                     edge, last, peak = z[-1], values[-1], max(peak, highest)
                     if count + 2 * LANES > table.shape[1]:
-                        table = np.hstack((table, table))
+                        return 0, 0.0, 0.0
                     count = _keep(table, count, given, peak - NEGLIGIBLE)
+        if not count:  # parameters so far out that nothing is finite
+            table[Z, 0], table[SHARE, 0], count = origin, peak, 1
         mass = odd = 0.0
         for k in range(count):
             table[SHARE, k] = exp64(table[SHARE, k] - peak)
@@ -181,4 +182,4 @@ def nodes(rows: Rows, group: int, given: Given, table: np.ndarray) -> tuple[np.n
         table[SHARE, k] /= mass
     for k in range(count, count + LANES):
         table[Z, k], table[SHARE, k] = origin, 0
-    return table, count, step, peak + math.log(mass * step / math.sqrt(2 * math.pi))
+    return count, step, peak + math.log(mass * step / math.sqrt(2 * math.pi))

@@ -117,14 +117,14 @@ def _shared(prior: PaperPrior, slopes: int) -> SharedScale:
     weights = weights * values / (weights @ values)
     if prior.family == "laplace":
         scales = 1 / values if prior.laplace == "rate" else values
-        return SharedScale.of([lambda sizes: -sizes - np.log(2)], scales, weights)
+        return SharedScale.of([lambda sizes: -sizes - np.log(2)], scales, weights, slopes)
     df = np.ones(1)
     if prior.family == "student_t":
         # Nodes on the cube root of the exponential's quantile crowd towards few degrees of freedom.
         nodes, df_weights = special.roots_sh_legendre(5)
         df, weights = 1 - MEAN_EXTRA_DF * np.log1p(-(nodes**3)), np.outer(3 * nodes**2 * df_weights, weights)
     log_density = partial(_log_t, df.repeat(len(values)))
-    return SharedScale.of([log_density], np.tile(values, len(df)), weights.ravel())
+    return SharedScale.of([log_density], np.tile(values, len(df)), weights.ravel(), slopes)
 
 
 def _log_t(df: np.ndarray, z: np.ndarray) -> np.ndarray:
