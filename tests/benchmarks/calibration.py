@@ -9,7 +9,7 @@ from benchmarks.measuring import figure
 import rrbayes as rb
 from rrbayes.inference import progress
 
-KINDS = ("Prevalence", "Slopes", "Effects", "Sigma")
+KINDS = ("Prevalence", "Slopes", "Effects", "Sigma", "Groups")
 REPLICATES, ML_REPLICATES = 400, 50
 """Lengths are compared on the first few, as profile intervals of many terms take seconds."""
 
@@ -38,7 +38,7 @@ def coverage_of(rows):
     found = dict.fromkeys(KINDS)
     found |= {kind: f"{terms.mean():.3f}" for kind, terms in by_term.groupby("kind", sort=False)}
     fits = rows.groupby("replicate").failed.any()
-    worst = by_term.drop(["Prevalence", "Sigma"], level="kind", errors="ignore").min()
+    worst = by_term.drop(["Prevalence", "Sigma", "Groups"], level="kind", errors="ignore").min()
     return found | {
         "Worst slope or effect": f"{worst:.3f}",
         "Failed or handed over": f"{fits.sum()} of {len(fits)}",
@@ -47,8 +47,9 @@ def coverage_of(rows):
 
 def lengths_of(rows):
     """Medians, as some of maximum likelihood's are infinite."""
+    rows = rows[rows.kind != "Groups"]
     lengths = (rows.upper - rows.lower).fillna(np.inf).groupby([rows.kind, rows.method], sort=False).median()
-    found = dict.fromkeys(KINDS) | {
+    found = dict.fromkeys(KINDS[:-1]) | {
         kind: " / ".join(figure(value) for value in lengths[kind]) for kind in lengths.index.unique("kind")
     }
     fits = rows[rows.method == "ml"].groupby("replicate").failed.any()
@@ -68,14 +69,20 @@ def _replicate(design, index):
 
 
 def _fit(design, survey, **options):
-    if design.groups:
+    if not design.device:
         fit = rb.fit_mixed_logit(design.formula, survey, "group", **options)
         sigma = pd.Series({"sigma": design.sigma})
         return fit, {"Slopes": (fit.summary(), design.true_slopes), "Sigma": (fit.summary(), sigma)}
     levels = range(len(design.shares) + 1)
-    fit = rb.fit_ordinal(design.formula, survey, design.device, link=design.link, levels=levels, **options)
-    return fit, {
+    options |= {"link": design.link, "levels": levels, "group": "group" if design.groups else None}
+    fit = rb.fit_ordinal(design.formula, survey, design.device, **options)
+    tables = {
         "Prevalence": (fit.prevalence(), pd.Series(design.shares, levels[1:])),
         "Slopes": (fit.summary(), design.true_slopes),
         "Effects": (fit.marginal_effects().xs(levels[-1], level="category"), design.true_effects(survey)),
     }
+    if design.groups:
+        tables["Sigma"] = fit.summary(), pd.Series({"group_sd": design.sigma})
+        if fit.method != "ml":  # which gives no intervals for groups on a boundary
+            tables["Groups"] = fit.group_effects(), survey.groupby("group").intercept.first()
+    return fit, tables

@@ -48,14 +48,20 @@ class Design:
 
     @cached_property
     def cuts(self):
-        eta = self._eta(self._people(POPULATION, np.random.default_rng(0)))
+        rng = np.random.default_rng(0)
+        eta = self._eta(self._people(POPULATION, rng))
+        if self.device:  # a mixed logit's shares are those of an average group
+            eta += self.sigma * rng.normal(size=POPULATION)
         above = np.cumsum(self.shares[::-1])[::-1]
         return np.array(
             [optimize.brentq(lambda c, s=s: ERRORS[self.link].sf(c - eta).mean() - s, -50, 50) for s in above]
         )
 
     def description(self):
-        model = f"{self.groups} groups, sigma {self.sigma:g}" if self.groups else str(self.device)
+        parts = [str(self.device)] * bool(self.device) + [
+            f"{self.groups} groups, sigma {self.sigma:g}"
+        ] * bool(self.groups)
+        model = "; ".join(parts)
         factor = f"; {len(self.levels)} levels, the rarest {min(self.levels)[0]:.1%}" if self.levels else ""
         return {
             "n": f"{self.n:,}",
@@ -71,17 +77,20 @@ class Design:
         latent = self._eta(people) + ERRORS[self.link].rvs(size=self.n, random_state=rng)
         if self.groups:
             people["group"] = np.arange(self.n) % self.groups
-            latent += self.sigma * rng.normal(size=self.groups)[people["group"]]
+            people["intercept"] = self.sigma * rng.normal(size=self.groups)[people["group"]]
+            latent += people["intercept"].to_numpy()
         truths = np.searchsorted(self.cuts, latent)
         return people.assign(y=self.device.respond(truths, rng) if self.device else truths)
 
     def true_effects(self, people):
-        """On the highest category, averaged over these people."""
-        error, eta, effects = ERRORS[self.link], self._eta(people) - self.cuts[-1], {}
+        """On the highest category, averaged over these people and over all groups."""
+        z = stats.norm.ppf((np.arange(200) + 0.5) / 200) if self.groups else np.zeros(1)
+        cut = self.cuts[-1] + self.sigma * z[:, None]
+        error, eta, effects = ERRORS[self.link], self._eta(people) - cut, {}
         for k, slope in enumerate(self.slopes):
             effects[f"x{k}"] = slope * error.pdf(eta).mean()
         if self.levels:
-            base = self._eta(people.assign(f="L00")) - self.cuts[-1]
+            base = self._eta(people.assign(f="L00")) - cut
             for k, (_, effect) in list(enumerate(self.levels))[1:]:
                 effects[f"f: L00 to L{k:02}"] = (error.cdf(base + effect) - error.cdf(base)).mean()
         return pd.Series(effects, dtype=float)
@@ -164,4 +173,9 @@ DESIGNS = [
     Design("8 weak, small", 200, UNRELATED, (0.35,), _weak(0.15, 8), covariates="skewed", **_ASIDE),
     Design("10 weak and regions", 900, UNRELATED, (0.3,), _weak(0.1, 10), _REGIONS, **_ASIDE),
     Design("Mixed, rare levels", 400, None, (0.15,), (0.5,), _RARE, groups=40, sigma=0.5, **_LOGIT, **_ASIDE),
+    Design("Schools", 1200, _forced(3), (0.25, 0.15), (0.3, 0, -0.2), groups=40, sigma=0.4, **_ASIDE),
+    Design("Four items, rare", 2000, CROSSWISE, (0.1,), (0.4, 0), groups=500, sigma=1.5, **_LOGIT, **_ASIDE),
+    Design("Six sites", 900, UNRELATED, (0.2,), (0.3,), _REGIONS, groups=6, sigma=0.25, **_ASIDE),
+    Design("Pairs, Warner", 600, WARNER, (0.3,), (0.3, 0), groups=300, sigma=0.5, **_ASIDE),
+    Design("Groups far apart", 600, _forced(4), (0.2, 0.2, 0.25), (1, -0.3), groups=100, sigma=2, **_ASIDE),
 ]

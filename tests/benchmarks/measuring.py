@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 from ordinal.examples import worst
 
+SHARED_DATA = Path(__file__).parents[3] / "shared" / "data"
+
 
 class Skipped(Exception):
     """Something that a benchmark needs is absent."""

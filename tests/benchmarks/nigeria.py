@@ -1,13 +1,11 @@
 """The Nigeria survey's logit (2,423 rows, 6 covariates): `rb.fit_ordinal` against nutpie."""
 
-from pathlib import Path
-
 import pandas as pd
-from benchmarks.measuring import Skipped, speeds, timed
+from benchmarks.measuring import SHARED_DATA, Skipped, speeds, timed
 
 import rrbayes as rb
 
-FILE = Path(__file__).parents[3] / "shared" / "data" / "rr_nigeria.csv"
+FILE = SHARED_DATA / "rr_nigeria.csv"
 FORMULA = "rr_q1 ~ cov_asset_index + cov_married + I(cov_age / 10) + I((cov_age / 10) ** 2)"
 FORMULA += " + cov_education + cov_female"
 

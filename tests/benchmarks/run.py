@@ -13,6 +13,7 @@ NAMES = (
     "interface",
     "other_inputs",
     "mixed",
+    "groups",
     "large_ml",
     "nigeria",
     "scaling",

@@ -111,3 +111,19 @@ def test_the_priors_scale_and_the_draws_can_be_set(data, capsys):
     expected = fit_ordinal("answer ~ age", data, Device.forced(2 / 3, 3), **options).summary()
     pd.testing.assert_frame_equal(pd.read_csv("out.csv", index_col="term"), expected, rtol=1e-3)
     assert "laplace with scale 0.1 on" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("flags", "term"), [("--group School", ""), ("", " + (1 | SCHOOL)")])
+def test_groups_by_flag_or_formula(data, capsys, flags, term):
+    data = SurveySettings(group="school").read()
+    data.to_csv("data.csv", index=False)
+    run(
+        f"{flags} --truthful 2/3 --categories 3 --method ml --output out.csv --report out.html",
+        f"answer ~ age{term}",
+    )
+    expected = fit_ordinal(
+        "answer ~ age + (1 | school)", data, Device.forced(2 / 3, 3), method="ml"
+    ).summary()
+    pd.testing.assert_frame_equal(pd.read_csv("out.csv", index_col="term"), expected)
+    printed = capsys.readouterr().out
+    assert "40 groups" in printed and "intraclass correlation" in printed

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from ordinal import grouped
 from scipy import special
 
 from rrbayes import Device, fit_ordinal
@@ -111,3 +112,38 @@ def test_importance_sampling_agrees_with_nuts(fit, name):
         np.testing.assert_allclose(below, level, atol=4 * error)
     assert slow.diagnostics["ess"] > 100
     assert slow.to_arviz().posterior.sizes["chain"] > 1
+
+
+@pytest.mark.parametrize(
+    ("name", "first_terms", "errors", "group_sd", "log_likelihood"),
+    [
+        (
+            "Wine",
+            [3.06189, 1.83343, -1.62349, 1.51280, 4.22705, 6.08615],
+            [0.59508, 0.51217],
+            (1.13478, 0.39930),
+            -81.53246,
+        ),
+        ("Wine, probit", [1.79987, 1.04811], [], (0.66303,), -80.93129),
+        ("Soup", [1.21486, -0.31409], [0.09193, 0.08939], (0.57811,), -2666.93683),
+        ("Soup, scrambled", [1.07896, -0.29405], [0.12598, 0.12251], (0.64602, 0.10305), -2959.56289),
+        (
+            "Mechanical Turk",
+            [0.30342, 0.14898, 0.42660, 0.69212, -1.10709, 0.97672],
+            [],
+            (0.76325, 0.09686),
+            -5889.02925,
+        ),
+    ],
+)
+def test_groups(shared_data, name, first_terms, errors, group_sd, log_likelihood):
+    found = fit_ordinal(**grouped.public(shared_data)[name], method="ml")
+    table = found.summary()
+    np.testing.assert_allclose(table.estimate[: len(first_terms)], first_terms, atol=1e-4)
+    np.testing.assert_allclose(table.sd[: len(errors)], errors, rtol=1e-3)
+    np.testing.assert_allclose(table.loc["group_sd"][: len(group_sd)], group_sd, atol=1e-4)
+    assert found.log_likelihood == pytest.approx(log_likelihood, abs=1e-4)
+    if name == "Wine":
+        np.testing.assert_allclose(
+            found.group_effects().estimate[:3], [1.69846, -0.56657, 0.97052], atol=1e-4
+        )

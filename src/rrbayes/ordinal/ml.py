@@ -15,6 +15,7 @@ from rrbayes.inference.estimates import Maximum
 from rrbayes.inference.profile import Region
 from rrbayes.inference.progress import track
 from rrbayes.ordinal import kernel, search
+from rrbayes.ordinal.blocks import Blocks
 from rrbayes.ordinal.likelihood import Responses
 from rrbayes.ordinal.scales import TIED, USUAL, Scale
 
@@ -59,7 +60,7 @@ def maximum(data: Responses, scale: Scale = USUAL, watched: slice = slice(None))
         root, usual = jacobian @ newton.covariance_root(peak, flat), data.split(values[:size])
         bounded = ~newton.unbounded(jacobian[:size], peak, flat) & peak.converged
         finite = scale.finite(data.split(np.where(bounded, values[:size], np.nan)))
-    tied, at_zero = usual.cuts[1:] - usual.cuts[:-1] < TIED, usual.group_sd == 0
+    tied, at_zero = _tied(usual), usual.group_sd == 0
     diagnostics: dict[str, float] = {"failed": not finite.all(), "tied_cuts": bool(tied.any())}
     if data.groups is None or not data.is_direct:
         gain = diagnostics["boundary_gain"] = supremum - peak.value
@@ -139,7 +140,14 @@ def _without_groups(data: Responses) -> tuple[list[Summit], float]:
 
 def _with_groups(data: Responses, pooled: Summit) -> list[Summit]:
     """Climbs from the fit without groups, and that fit itself where a zero variance does as well."""
-    summit = _climb(data, search.with_group_sd(pooled.peak.point, search.FIRST_SD, data))
+    starts = [search.with_group_sd(pooled.peak.point, search.FIRST_SD, data)]
+    on_boundary = (
+        not pooled.interior or pooled.flat.any() or _tied(search.unpack(pooled.peak.point, data)).any()
+    )
+    if on_boundary and not data.is_direct:  # groups may draw it away from there, but a climb would not start
+        starts.append(search.penalized_peak(data).point)
+    summits = [_climb(data, start) for start in starts]
+    summit = max(summits, key=lambda each: each.peak.value)
     peak, place = summit.peak, data.layout["group_sd"]
     if peak.value > pooled.peak.value + 1e-8 + 1e-14 * abs(peak.value):
         signs = data.layout.filled(1.0, group_sd=np.copysign(1, peak.point[place]))
@@ -150,6 +158,10 @@ def _with_groups(data: Responses, pooled: Summit) -> list[Summit]:
     peak = pooled.peak._replace(point=point, curvatures=np.append(pooled.peak.curvatures, bend), axes=axes)
     # Parameters that predict every answer leave nothing to say about the groups.
     return [Summit(peak, np.append(pooled.flat, pooled.flat.all()), pooled.interior)]
+
+
+def _tied(parameters: Blocks) -> np.ndarray:
+    return parameters.cuts[1:] - parameters.cuts[:-1] < TIED
 
 
 def _is_step(data: Responses, peak: newton.Peak, flat: np.ndarray) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -13,6 +13,7 @@ import pandas as pd
 from rrbayes.data.design import check_table
 from rrbayes.data.groups import Grouping
 from rrbayes.data.writing import write_atomically
+from rrbayes.inference import weighted
 from rrbayes.inference.estimates import Maximum
 from rrbayes.ordinal import methods, posterior
 from rrbayes.ordinal.blocks import Blocks
@@ -27,6 +28,8 @@ COLUMNS = ["estimate", "sd", "lower", "upper"]
 FIRST_POINTS, FINER_POINTS = 4000, (12_000, 60_000)
 FIRST_WORK, FINER_WORK = 1e7, 3e9
 """Points times rows: a moment, and some seconds."""
+MANY_GROUPS = 25
+"""From here on, a profile would lengthen such an interval by under 4%."""
 NODES = 20
 """About how many times dearer groups make a point."""
 
@@ -88,7 +91,7 @@ class OrdinalFit(Fit):
         It is averaged over groups, whatever groups `new` holds, unless one `group` is named.
         """
         check_table(new)
-        uncertainty = self._uncertainty if group is None else self._within(group)
+        uncertainty = self._averaged if group is None else self._within(group)
         x, complete = self.answers.design.of_new(new)
         table = np.full((len(new), len(self.levels), 4), np.nan)
         if complete.any():
@@ -194,7 +197,7 @@ class OrdinalFit(Fit):
         held = self._uncertainty.sets
         if held > 1.5 * FIRST_POINTS and held * self.rows_used > FIRST_WORK:
             yield self._uncertainty.resampled(FIRST_POINTS)
-        yield self._uncertainty
+        yield self._averaged
         if "pareto_k" not in figures or figures["failed"]:
             return
         for points in FINER_POINTS:
@@ -212,8 +215,23 @@ class OrdinalFit(Fit):
         return Uncertainty.of(self.estimates, self.answers.responses)
 
     @cached_property
+    def _averaged(self) -> Uncertainty:
+        """For averages over groups. If these are many, a zero variance hardly bears on them: no profile."""
+        data, figures = self.answers.responses, self.diagnostics
+        if (
+            data.groups is None
+            or not figures.get("zero_variance")
+            or figures["failed"]
+            or figures["tied_cuts"]
+        ):
+            return self._uncertainty
+        sizes = np.bincount(data.groups, data.weights)
+        many = weighted.effective_size(sizes / sizes.sum()) >= MANY_GROUPS
+        return replace(self._uncertainty, region=None) if many else self._uncertainty
+
+    @cached_property
     def _prevalence(self) -> pd.DataFrame:
-        return self._shares(self._uncertainty)
+        return self._shares(self._averaged)
 
     @cached_property
     def _group_effects(self) -> pd.DataFrame:

@@ -12,8 +12,8 @@ from rrbayes.ordinal.intercepts import Conditional
 from rrbayes.survey.uncertainty import STEP, Uncertainty
 
 DRAWS = (200, 2000)
-WORK = 2e6
-"""Draws times rows: some seconds. It sets the number of draws, within `DRAWS`."""
+WORK = 4e5
+"""Draws times rows: about a second. It sets the number of draws, within `DRAWS`."""
 INTERCEPTS = 4000
 """Drawn for each group, several from each draw of the parameters."""
 GROUPS_AT_ONCE = 1000
