@@ -26,6 +26,7 @@ parts:
       - file: manual/commands
       - file: manual/notebooks
       - file: manual/surveys
+      - file: manual/groups
       - file: manual/mixed
       - file: manual/priors
       - file: manual/calibration

@@ -1,4 +1,4 @@
-"""`rb.fit_ordinal` with groups: beside ordinal::clmm and nutpie, against long NUTS runs, and on large surveys."""
+"""`rb.fit_ordinal` with groups: beside clmm and nutpie, against long NUTS runs, and on large surveys."""
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ LARGE = {
     "20,000 rows, 10 groups, 4 categories": {"rows": 20_000, "groups": 10, "cuts": (-0.5, 0.3, 1)},
     "200,000 rows, 40,000 groups, yes or no": {"rows": 200_000, "groups": 40_000},
 }
-LONG_RUN = {"chains": 4, "tune": 2000, "draws": 10_000, "target_accept": 0.95}
+LONG_RUN = {"chains": 4, "tune": 1000, "draws": 6000, "target_accept": 0.9, "cores": None}
 
 
 def run(quick):

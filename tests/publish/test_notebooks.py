@@ -128,6 +128,12 @@ def test_metrics_makes_the_mistake_and_counts_failed_fits(tmp_path):
     assert re.search(r"^ML .* of 10$", result, re.MULTILINE)
 
 
+def test_the_survey_notebook_takes_a_group(tmp_path):
+    done = rerun.rerun("survey", ["group=school", "method=ml"], tmp_path)
+    assert "40 groups" in done.result and "group_sd" in done.result
+    assert "Among 40 groups" in done.html.read_text("utf-8")
+
+
 def test_progress_is_not_kept_and_a_warning_is(tmp_path):
     source = "import sys, tqdm\nlist(tqdm.trange(3, leave=False))\nprint('careful', file=sys.stderr)"
     copy = edited_copy(tmp_path, "plan", lambda cell: cell.update(source=source))

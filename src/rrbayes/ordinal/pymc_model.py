@@ -5,7 +5,6 @@ each group's intercept. The centred form samples these directly, which suits gro
 apart. The other form samples standard normals and scales them, which suits the rest.
 """
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +20,8 @@ from rrbayes.ordinal.posterior import finite_moments
 from rrbayes.ordinal.pymc_priors import Tensor
 from rrbayes.ordinal.target import Prior
 
+ENDLESS = 1e6
+"""Stands for the outer edge of an end category."""
 SMALL_FLOOR = 1e-6
 """Below this floor an answer's probability can be lost to rounding, so the model works in logs."""
 
@@ -44,8 +45,7 @@ def build(data: Responses, prior: Prior, centred: bool = False) -> pm.Model:
                 intercepts = expected + group_sd[0] * pm.Normal("standard_effects", 0, 1, shape=count)
             scores += middle + intercepts[given["group"]]
 
-        distances = every_cut[:, None] - scores  # one row per cut, one column per respondent
-        pm.Potential("answers", given["weights"] @ _form(data)(distances, given["chances"], data.link))
+        pm.Potential("answers", given["weights"] @ _form(data)(every_cut, scores, given, data.link))
 
         slopes = slopes / given["scale"]
         pm.Deterministic("parameters", pt.concatenate([slopes, cuts + given["centre"] @ slopes, group_sd]))
@@ -66,7 +66,9 @@ def inputs(data: Responses, prior: Prior) -> dict[str, np.ndarray]:
             np.add.reduceat(weights[:, None] * x[rows], starts[:-1]) / np.bincount(group, weights)[:, None]
         )
         x, given = x[rows] - means[group], given | {"group": group, "group_means": means}
-    return given | {"x": x, "chances": np.ascontiguousarray(data.chances[rows].T), "weights": weights}
+    chances = np.ascontiguousarray(data.chances[rows].T)
+    answers = {"truths": chances.argmax(axis=0).astype(np.int32)} if data.is_direct else {"chances": chances}
+    return given | answers | {"x": x, "weights": weights}
 
 
 def sample(
@@ -95,30 +97,42 @@ def sample(
 
 def _form(data: Responses) -> Any:
     """The quickest way to an answer's log probability that is accurate for these data."""
-    if data.is_direct and data.categories == 2:
-        return _log_chance_of_yes_or_no
+    if data.is_direct:
+        return _log_chance_of_yes_or_no if data.categories == 2 else _log_chance_of_truth
     return _log_chance if data.floor > SMALL_FLOOR else _log_chance_in_tails
 
 
-def _log_chance(distances: Tensor, chances: Tensor, link: Link) -> Tensor:
+def _log_chance(cuts: Tensor, scores: Tensor, given: dict[str, Tensor], link: Link) -> Tensor:
     """The log of: the sum over categories of P(truth) P(answer | truth), with its terms gathered by cut."""
+    distances, chances = cuts[:, None] - scores, given["chances"]  # a column for each respondent
     at_or_below = pm.math.invlogit(distances) if link.is_logit else pm.math.invprobit(distances)
     return pt.log(chances[-1] + ((chances[:-1] - chances[1:]) * at_or_below).sum(axis=0))
 
 
-def _log_chance_of_yes_or_no(distances: Tensor, chances: Tensor, link: Link) -> Tensor:
-    return _log_cdf((chances[0] - chances[1]) * distances[0], link)
-
-
-def _log_chance_in_tails(distances: Tensor, chances: Tensor, link: Link) -> Tensor:
+def _log_chance_in_tails(cuts: Tensor, scores: Tensor, given: dict[str, Tensor], link: Link) -> Tensor:
     """The same sum in logs, for devices under which an answer can be all but impossible."""
-    log_cdf = partial(_log_cdf, link=link)
-    # The error is symmetric, so each middle category is mirrored into the lower tail, where F is precise.
-    lower = pt.minimum(distances[:-1], -distances[1:])
-    upper = pt.minimum(distances[1:], -distances[:-1])
-    middle = log_cdf(upper) + pt.log1mexp(log_cdf(lower) - log_cdf(upper))
-    log_truths = pt.concatenate([log_cdf(distances[:1]), middle, log_cdf(-distances[-1:])])
-    return pt.logsumexp(log_truths + pt.log(chances), axis=0)
+    distances = cuts[:, None] - scores
+    middle = _log_between(distances[:-1], distances[1:], link)
+    log_truths = pt.concatenate([_log_cdf(distances[:1], link), middle, _log_cdf(-distances[-1:], link)])
+    return pt.logsumexp(log_truths + pt.log(given["chances"]), axis=0)
+
+
+def _log_chance_of_truth(cuts: Tensor, scores: Tensor, given: dict[str, Tensor], link: Link) -> Tensor:
+    edges = pt.concatenate([[-ENDLESS], cuts, [ENDLESS]])
+    lower, upper = edges[:-1][given["truths"]] - scores, edges[1:][given["truths"]] - scores
+    if link.is_logit:  # the difference has factors, and one of them is the same for all in a category
+        return _log_cdf(upper, link) + _log_cdf(-lower, link) + pt.log1mexp(-pt.diff(edges))[given["truths"]]
+    return _log_between(lower, upper, link)
+
+
+def _log_chance_of_yes_or_no(cuts: Tensor, scores: Tensor, given: dict[str, Tensor], link: Link) -> Tensor:
+    return _log_cdf((1 - 2 * given["truths"]) * (cuts[0] - scores), link)
+
+
+def _log_between(lower: Tensor, upper: Tensor, link: Link) -> Tensor:
+    """The error is symmetric, so the interval is mirrored into the lower tail, where F is precise."""
+    below, above = _log_cdf(pt.minimum(lower, -upper), link), _log_cdf(pt.minimum(upper, -lower), link)
+    return above + pt.log1mexp(below - above)
 
 
 def _log_cdf(z: Tensor, link: Link) -> Tensor:
