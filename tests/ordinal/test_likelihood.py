@@ -31,7 +31,8 @@ def test_float64_and_float32_equal_the_textbook_formula(link, zeros):
         expected = data.weights @ np.log((truths * data.chances).sum(axis=1))
         assert data.log_likelihood(data.split(point))[0] == pytest.approx(expected, rel=1e-9)
         fast = kernel.log_likelihoods(data, data.split(point[:, None]))
-        assert fast[0] == pytest.approx(expected, abs=2e-5 * data.weights.sum())
+        by_row = kernel.log_chances(data, data.split(point[:, None]), slice(None))
+        assert [*fast, *data.weights @ by_row] == pytest.approx([expected] * 2, abs=2e-5 * data.weights.sum())
 
 
 @pytest.mark.parametrize("penalty", [{}, {"slopes": 0.5, "cuts": 0.2}])

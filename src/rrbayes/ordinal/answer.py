@@ -16,9 +16,7 @@ import numpy as np
 from scipy import special
 
 from rrbayes.inference.compiled import compiled, exp64, inlined, log64
-from rrbayes.inference.newton import Derivatives
 
-ROWS = 32
 FAR_TAIL = 25.0
 SMALLEST = 1e-300
 KNEE = 5.0
@@ -93,30 +91,13 @@ def chance_of_row(
     lowest = chances[row, 0]
     for lane in range(lanes):
         at.probability[lane] = lowest
-    _chance(count, cuts, logit, at, lanes)
+    chance(count, cuts, logit, at, lanes)
     return count
 
 
 @inlined
-def _chance_of_rows(chances: np.ndarray, rows: np.ndarray, cuts: np.ndarray, logit: bool, at: Scratch) -> int:
-    """Likewise, with a row in each lane. A cut is active if it is so for any of them."""
-    count = 0
-    for j in range(len(cuts)):
-        is_active = False
-        for lane in range(ROWS):
-            below, above = chances[rows[lane], j], chances[rows[lane], j + 1]
-            at.above[count, lane], at.change[count, lane] = above, below - above
-            is_active |= below != above
-        at.active[count], count = j, count + is_active
-    for lane in range(ROWS):
-        at.probability[lane] = chances[rows[lane], 0]
-    _chance(count, cuts, logit, at, ROWS)
-    return count
-
-
-@inlined
-def _chance(count: int, cuts: np.ndarray, logit: bool, at: Scratch, lanes: int) -> None:
-    """`probability` starts as the answer's chance in the lowest category."""
+def chance(count: int, cuts: np.ndarray, logit: bool, at: Scratch, lanes: int) -> None:
+    """From `active`, `above` and `change`. `probability` starts as the chance in the lowest category."""
     for lane in range(lanes):
         at.log_unit[lane] = np.inf
     for a in range(count):
@@ -193,65 +174,3 @@ def mirror(hessian: np.ndarray) -> None:
     for i in range(len(hessian)):
         for k in range(i):
             hessian[k, i] = hessian[i, k]
-
-
-@compiled
-def log_likelihood(
-    x: np.ndarray,
-    chances: np.ndarray,
-    weights: np.ndarray,
-    order: np.ndarray,
-    slopes: np.ndarray,
-    cuts: np.ndarray,
-    logit: bool,
-    derivatives: bool,
-) -> Derivatives:
-    """Of independent answers. An `order` that brings like answers together leaves fewer cuts active."""
-    p, size, at = len(slopes), len(slopes) + len(cuts), scratch(len(cuts), ROWS)
-    total, gradient, hessian = 0.0, np.zeros(size), np.zeros((size, size))
-    rows, work = np.empty(ROWS, np.int64), np.empty((p + 3, ROWS))
-    covariates, weight, first, second = work[:p], work[p], work[p + 1], work[p + 2]
-    for start in range(0, len(x), ROWS):
-        for lane in range(ROWS):
-            row = rows[lane] = order[min(start + lane, len(x) - 1)]
-            at.eta[lane], weight[lane] = score_of(x, row, slopes), weights[row] * (start + lane < len(x))
-            for i in range(p):
-                covariates[i, lane] = x[row, i]
-        count, is_possible = _chance_of_rows(chances, rows, cuts, logit, at), True
-        for lane in range(ROWS):
-            total += weight[lane] * log_chance(at, lane)
-            is_possible &= at.probability[lane] > 0
-        if not is_possible:
-            return -np.inf, gradient, hessian
-        if not derivatives:
-            continue
-        differentiate(count, at, ROWS)
-        add_among_cuts(hessian, p, 1.0, weight, count, at, ROWS)
-        # A slope acts as minus a shift of all cuts, in proportion to its covariate.
-        for lane in range(ROWS):
-            second[lane] = 0
-        for a in range(count):
-            gradient[p + at.active[a]] += _dot(weight, at.first[a])
-            for lane in range(ROWS):
-                first[lane] = weight[lane] * cross_derivative(at, a, lane)
-                second[lane] += first[lane]
-            for i in range(p):
-                hessian[p + at.active[a], i] -= _dot(first, covariates[i])
-        for i in range(p):
-            for lane in range(ROWS):
-                first[lane] = weight[lane] * covariates[i, lane]
-            gradient[i] -= _dot(first, at.by_shift)
-            for lane in range(ROWS):
-                first[lane] = second[lane] * covariates[i, lane]
-            for k in range(i + 1):
-                hessian[i, k] += _dot(first, covariates[k])
-    mirror(hessian)
-    return total, gradient, hessian
-
-
-@inlined
-def _dot(one: np.ndarray, other: np.ndarray) -> float:
-    total = 0.0
-    for lane in range(ROWS):
-        total += one[lane] * other[lane]
-    return total

@@ -7,6 +7,9 @@ import numpy as np
 
 from rrbayes.inference.layout import Layout
 
+TIED = 1e-7
+"""Cuts closer than this have an empty category between them."""
+
 
 class Blocks(NamedTuple):
     """One set of parameters, or one set per column. A model without groups has no row of `group_sd`.
@@ -21,6 +24,9 @@ class Blocks(NamedTuple):
 
     def stacked(self) -> np.ndarray:
         return np.concatenate(self)
+
+    def tied(self) -> np.ndarray:
+        return self.cuts[1:] - self.cuts[:-1] < TIED
 
     def columns(self, chosen: Any) -> "Blocks":
         return Blocks(*(block[:, chosen] for block in self))

@@ -238,7 +238,7 @@ def _score(
 
 @inlined
 def _accumulate(
-    value: np.ndarray, peak: np.ndarray, mass: np.ndarray, alternating: np.ndarray, sign: float
+    value: np.ndarray, peak: np.ndarray, mass: np.ndarray, alternating: np.ndarray, sign: np.float32
 ) -> bool:
     """Add a node to a running log-sum-exp, and to one with alternating signs. True if it matters anywhere."""
     matters = np.int32(0)

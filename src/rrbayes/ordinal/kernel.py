@@ -48,11 +48,17 @@ def log_likelihoods(data: Responses, whitened: Blocks) -> np.ndarray:
     return total[:draws]
 
 
+def log_chances(data: Responses, whitened: Blocks, rows: slice) -> np.ndarray:
+    """The log probability of each of these rows' answers, under each column. It stops at about -64."""
+    eta, cuts = data.whitened[rows] @ whitened.slopes, np.ascontiguousarray(whitened.cuts, f32)
+    chances = _chances(data.chances[rows], eta.astype(f32), cuts, data.link.is_logit)
+    return np.log(chances.clip(1e-28), dtype=float)
+
+
 def recompute(totals: np.ndarray, doubtful: np.ndarray, data: Responses, whitened: Blocks) -> None:
     """In float64. Float32 errs upwards in the tails, so a draw that is hopeless even there stays as it is."""
-    for draw in np.flatnonzero(
-        doubtful & ~(totals < np.fmax.reduce(totals, where=~doubtful, initial=-np.inf) - HOPELESS)
-    ):
+    hopeless = totals < np.fmax.reduce(totals, where=~doubtful, initial=-np.inf) - HOPELESS
+    for draw in np.flatnonzero(doubtful & ~hopeless):
         totals[draw] = data.log_likelihood(whitened.columns(draw))[0]
 
 
@@ -105,6 +111,14 @@ def multiply_by_chance(
             base[lane] = above if z < 0 else base[lane]
     for lane in range(lanes):
         product[lane] *= base[lane] + tails[lane]
+
+
+@compiled
+def _chances(chances: np.ndarray, eta: np.ndarray, cuts: np.ndarray, logit: bool) -> np.ndarray:
+    result, work = np.ones(eta.shape, f32), np.empty((2, eta.shape[1]), f32)
+    for row in range(len(eta)):
+        multiply_by_chance(result[row], chances, row, cuts, eta[row], logit, work[0], work[1], eta.shape[1])
+    return result
 
 
 @compiled

@@ -9,7 +9,7 @@ import numpy as np
 from rrbayes.inference.basis import Basis, moments
 from rrbayes.inference.layout import Layout
 from rrbayes.inference.newton import Derivatives
-from rrbayes.ordinal import answer, intercepts
+from rrbayes.ordinal import independent, intercepts
 from rrbayes.ordinal.blocks import Blocks, layout_of
 from rrbayes.ordinal.groups import Groups, Rows
 from rrbayes.ordinal.link import PROBIT, Link
@@ -138,7 +138,7 @@ class Responses:
         slopes, cuts = np.ascontiguousarray(whitened.slopes), np.ascontiguousarray(self.every_cut(whitened))
         if self.groups is None:
             rows = self.whitened, self.chances, self.weights, self._by_answer
-            found = answer.log_likelihood(*rows, slopes, cuts, self.link.is_logit, derivatives)
+            found = independent.log_likelihood(*rows, slopes, cuts, self.link.is_logit, derivatives)
         elif abs(sd := whitened.group_sd[0]) < FARTHEST_SD * self.link.noise_sd:
             found = intercepts.log_likelihood(
                 self.packed.rows, self.packed.copies, slopes, cuts, sd, derivatives

@@ -6,12 +6,9 @@ from functools import cache
 import numpy as np
 
 from rrbayes.inference.layout import Layout
-from rrbayes.ordinal.blocks import Blocks
+from rrbayes.ordinal.blocks import TIED, Blocks
 
 type Anchors = tuple[float, float]
-
-TIED = 1e-7
-"""Cuts closer than this have an empty category between them."""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from scipy import sparse, special
 
 from rrbayes.data.design import MAX_ROWS
 from rrbayes.inference.progress import track
-from rrbayes.ordinal import group_kernel
+from rrbayes.ordinal import group_kernel, kernel
 from rrbayes.survey.uncertainty import Uncertainty
 
 DRAWS = 1000
@@ -25,7 +25,8 @@ def by_respondent(uncertainty: Uncertainty, outcome: pd.Series) -> Any:
     if counts.sum() > MAX_ROWS:
         raise ValueError(f"loo() takes up to {MAX_ROWS:,} respondents, not {counts.sum():,}: compare by AIC.")
     few = uncertainty.resampled(DRAWS)
-    parts = (_log_likelihoods(few, rows) for rows in few.chunks(len(counts), "Leaving out"))
+    data, whitened = few.data, few.data.rewhitened(few.usual)
+    parts = (kernel.log_chances(data, whitened, rows) for rows in few.chunks(len(counts), "Leaving out"))
     # A row of a frequency table stands for several respondents, who are left out one at a time.
     return _result(parts, np.arange(len(counts)).repeat(counts), "respondent", outcome, counts)
 
@@ -35,14 +36,15 @@ def by_group(uncertainty: Uncertainty, outcome: pd.Series, codes: np.ndarray) ->
     data, few, count = uncertainty.data, uncertainty.resampled(DRAWS), int(codes.max()) + 1
     if count > MAX_GROUPS:
         raise ValueError(f"loo() takes up to {MAX_GROUPS:,} groups, not {count:,}: compare by AIC.")
+    whitened = data.rewhitened(few.usual)
     if data.groups is None:
         members = sparse.csc_array((data.weights, (codes, np.arange(len(codes)))))
         values, units = np.zeros((count, DRAWS)), np.arange(count)
         for rows in few.chunks(len(codes), "Leaving out"):
-            values += members[:, rows] @ _log_likelihoods(few, rows)
+            values += members[:, rows] @ kernel.log_chances(data, whitened, rows)
     else:
         guide = group_kernel.Guide.near(data.rewhitened(few.centre().usual).columns(0), data)
-        values = group_kernel.log_likelihoods(data, data.rewhitened(few.usual), guide, by_group=True)
+        values = group_kernel.log_likelihoods(data, whitened, guide, by_group=True)
         units = data.packed.kinds
     firsts = track(range(0, len(values), GROUPS_AT_ONCE), "Leaving out")
     parts = (values[first : first + GROUPS_AT_ONCE] for first in firsts)
@@ -69,9 +71,9 @@ def _result(parts: Iterator[np.ndarray], units: np.ndarray, unit: str, *identity
     # Where no draw has much weight the variance is finite, whatever shape the tail's fit suggests.
     unreliable = int(((k > part.good_k) & (largest >= HARMLESS_WEIGHT)).sum())
     if unreliable:
-        influential = "groups" if unit == "group" else "answers"
         warnings.warn(
-            f"LOO is unreliable for {unreliable:,} influential {influential}: see pareto_k.", stacklevel=4
+            f"LOO is unreliable for {unreliable:,} influential {unit}{'s' * (unreliable > 1)}: see pareto_k.",
+            stacklevel=4,
         )
     whole = replace(
         part,
@@ -85,13 +87,3 @@ def _result(parts: Iterator[np.ndarray], units: np.ndarray, unit: str, *identity
         log_weights=None,
     )
     return ComparableLoo.of(whole, *identity)
-
-
-def _log_likelihoods(at: Uncertainty, rows: slice) -> np.ndarray:
-    """By row and draw, without groups."""
-    z = at.usual.cuts.T - (at.data.x[rows] @ at.usual.slopes)[..., None]
-    tails = at.link.cdf(-np.abs(z))
-    # Whole steps and small tails are differenced apart, so that an unlikely answer does not round to zero.
-    steps = np.diff(z > 0, prepend=False, append=True)
-    truths = steps + np.diff(np.where(z > 0, -tails, tails), prepend=0, append=0)
-    return np.log(np.einsum("rsk,rk->rs", truths, at.data.chances[rows]).clip(1e-300))

@@ -90,7 +90,10 @@ def fit_mixed_logit(
     )
     orderings = -float((np.log1p(attempts) + special.betaln(*counts.T + 1)).sum())
     answers = Answers(design, device, [0, 1], codes, responses, grouping, orderings)
-    return OrdinalFit.of(f"Random-intercept logit: {formula}, by {group}", answers, stated, engine, notes)
+    fit = OrdinalFit.of(f"Random-intercept logit: {formula}, by {group}", answers, stated, engine, notes)
+    if fit.method == "nuts" and fit.diagnostics["failed"]:
+        fit.notes.append("The other value of centred may suit NUTS better.")
+    return fit
 
 
 def _prior(prior: Any, scale: Any, paper_priors: Any, sigma_prior: Any) -> MixedPrior:
