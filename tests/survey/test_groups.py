@@ -67,6 +67,7 @@ def test_a_bar_within_a_function_is_no_group():
         ("y ~ x * (1 | school)", {}, {}, "with a '\\+'"),
         ("y ~ x + 1 | school", {}, {}, r"add \(1 \| group\)"),
         ("y ~ (1 | schol)", {}, {}, "Did you mean 'school'"),
+        ("y ~ (1 | I(x > 0))", {}, {}, "must be a column"),
         ("y ~ (1 | y)", {}, {}, "is the outcome"),
         ("y ~ (1 | school)", {"school": "a"}, {}, "one group"),
         ("y ~ (1 | school)", {"school": DATA.index}, {}, "single trial or answer"),

@@ -29,6 +29,8 @@ def split_group(formula: Any, group: Any, columns: Collection[Any]) -> tuple[str
     if name not in columns and (wrapped := _WRAPPED.fullmatch(name)):
         name = wrapped[1]
     name = name[1:-1] if _QUOTED.fullmatch(name) else name
+    if name not in columns and "(" in name:
+        raise ValueError(f"The group must be a column, but is {name!r}: compute that as a column first.")
     if len(terms) > 1 or (name not in columns and re.search(r"[/:+*]", name)):
         raise ValueError(
             f"{_ONE_GROUPING}, but {formula!r} has one. Keep one (1 | group), and make a grouping of few "

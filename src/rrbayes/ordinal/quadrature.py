@@ -27,8 +27,8 @@ STEP = 0.68
 """In standard deviations of the integrand."""
 AGREEMENT = 1e-4
 """Of the two coarser rules. Halving a step at least squares the error of so smooth an integrand."""
-NEGLIGIBLE = 25.0
-"""In logs, below the integrand's peak."""
+NEGLIGIBLE, NOTHING = 18.0, 28.0
+"""In logs, below the integrand's peak: where the march stops, and which nodes it does not even keep."""
 MAX_HALVINGS = 6
 SLIGHT = 6.0
 """A group whose answers can narrow its prior's variance by less than this is marched through from z = 0."""
@@ -153,7 +153,7 @@ def nodes(rows: Rows, group: int, given: Given, table: np.ndarray) -> tuple[int,
         relative = STEP / 2**halvings
         step, reach = relative * unit, (LANES - 1) / 2 * relative * unit
         peak = _log_integrand(rows, group, given, origin - reach, step)
-        count = _keep(table, 0, given, peak - NEGLIGIBLE)
+        count = _keep(table, 0, given, peak - NOTHING)
         for side, last in ((-1, values[0]), (1, values[-1])):
             edge, allowed = origin + side * reach, 2**40
             while last > peak - NEGLIGIBLE or (
@@ -168,7 +168,7 @@ def nodes(rows: Rows, group: int, given: Given, table: np.ndarray) -> tuple[int,
                     edge, last, peak = z[-1], values[-1], max(peak, highest)
                     if count + 2 * LANES > table.shape[1]:
                         return 0, 0.0, 0.0
-                    count = _keep(table, count, given, peak - NEGLIGIBLE)
+                    count = _keep(table, count, given, peak - NOTHING)
         if not count:  # parameters so far out that nothing is finite
             table[Z, 0], table[SHARE, 0], count = origin, peak, 1
         mass = odd = 0.0
