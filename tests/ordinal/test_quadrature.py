@@ -157,6 +157,15 @@ def test_both_modes_of_a_device_are_found(yeses, eta, sd):
     assert given.quantiles[0] == pytest.approx(sd * np.interp(levels, shares.cumsum(), z), abs=0.05 * sd)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_far_flung_draws_end_and_lose(seed):
+    data, point = random_case(seed + 6)
+    points = point[:, None] * np.array([data.layout.filled(size, group_sd=1) for size in (1, 1, 1e4, 1e9)]).T
+    points[data.layout["slopes"], 2:] *= -1
+    found = kernel(data, points)
+    assert (found[2:] < found[0]).all()
+
+
 def test_the_binomial_fast_path_equals_the_general_kernel():
     data, rng = counted(3, trials=5), np.random.default_rng(0)
     points = np.vstack([rng.normal(0.5, 0.3, (3, 200)), rng.lognormal(0, 1, 200)])

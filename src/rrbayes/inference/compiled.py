@@ -31,6 +31,11 @@ def inlined[F: Callable[..., Any]](function: F) -> F:
     return numba.njit(error_model="numpy", fastmath=_FAST_MATH, forceinline=True, _nrt=False)(function)
 
 
+def called[F: Callable[..., Any]](function: F) -> F:
+    """As `inlined`, for a helper too long to compile into each caller."""
+    return numba.njit(error_model="numpy", fastmath=_FAST_MATH, _nrt=False)(function)
+
+
 @inlined
 def exp32(x: Any) -> Any:
     """exp(x) to a relative error of about 1e-6, levelling off beyond |x| = 80."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rrbayes.inference.compiled import compiled, exp32, f32, inlined, log32
+from rrbayes.inference.compiled import called, compiled, exp32, f32, inlined, log32
 from rrbayes.inference.progress import track
 from rrbayes.ordinal import binomial, kernel
 from rrbayes.ordinal.blocks import Blocks
@@ -21,8 +21,13 @@ LANES = 128
 STEP, AGREEMENT = 1.03, 0.03
 CONCAVE_STEP, CONCAVE_AGREEMENT = 1.25, 0.2
 """Near a normal curve, halving the step raises the error to the fourth power."""
-NEGLIGIBLE = 7.5
+NEGLIGIBLE, NEGLIGIBLE_SHELF = 7.5, 10.0
+"""In logs, below the peak: one node, and the bound on a device's shelf, which can span many."""
 ROWS_BY_DRAWS_PER_CALL = 2 * 10**7
+LEAST_INFORMATION = 1.0
+"""In units of the latent error's precision. It keeps the peak finite for a group of one mind."""
+BINOMIAL = 0
+"""In place of a number of factors per log: take the fast path."""
 
 
 class Guide(NamedTuple):
@@ -40,7 +45,7 @@ class Guide(NamedTuple):
         groups, noise = data.packed, data.link.noise_sd
         sd = max(abs(whitened.group_sd[0]), 0.1 * noise)
         given = data.intercepts_given(whitened._replace(group_sd=np.array([sd])))
-        information = np.maximum(given.sd**-2 - sd**-2, 0) + _least_information(data.link.is_logit)
+        information = np.maximum(given.sd**-2 - sd**-2, 0) + LEAST_INFORMATION / noise**2
         peaks = given.mean * (1 + 1 / (sd * sd * information))
         level = data.every_cut(whitened).mean() - groups.mean_x @ whitened.slopes
         return cls(peaks - level, information, math.sqrt(len(groups.kinds) / (groups.copies @ information)))
@@ -52,74 +57,61 @@ def log_likelihoods(data: Responses, whitened: Blocks, guide: Guide, by_group: b
     if not draws:
         return np.empty(0)
     is_binomial = data.is_direct and data.categories == 2 and data.link.is_logit
-    rows = groups.binomial if is_binomial else groups.rows
+    rows, factors = (
+        (groups.binomial, BINOMIAL) if is_binomial else (groups.rows, kernel.factors_per_log(data))
+    )
     real, summed = binomial.precisions(rows, groups.copies) if is_binomial else (f32, np.float64)
     order = np.argsort(whitened.group_sd[0])
     padded = np.concatenate([order[:1].repeat(-draws % LANES), order])
     blocks = whitened.slopes, data.every_cut(whitened), whitened.group_sd.clip(1e-12)
     parameters: np.ndarray = np.concatenate(blocks, dtype=real).take(padded, axis=1)
     copies, totals = np.ones(len(groups.copies)) if by_group else groups.copies, []
-    given = (
-        rows,
-        copies,
-        groups.mean_x,
-        guide.offset,
-        guide.information,
-        is_binomial,
-        kernel.factors_per_log(data),
-    )
     width = LANES * (1 + ROWS_BY_DRAWS_PER_CALL // (LANES * len(rows.x)))
     for first in track(range(0, len(padded), width), "Weighing draws"):
         some = np.ascontiguousarray(parameters[:, first : first + width])
         totals.append(np.zeros((1 + (len(copies) if by_group else 1), some.shape[1])))
-        _integrate(*given, some, np.empty((3, LANES), summed), totals[-1])
-    result = np.empty((len(copies) + 1 if by_group else 2, draws))
+        _integrate(
+            rows, copies, groups.mean_x, guide, factors, some, np.empty((3, LANES), summed), totals[-1]
+        )
+    result = np.empty((len(totals[0]), draws))
     result[:, padded] = np.hstack(totals)
     if by_group:
         return result[1:]
     doubts, total = result
     if not is_binomial:
         weights = rows.weights * copies.repeat(np.diff(rows.starts))
-        doubtful = (doubts > 0) | (weights @ weights > kernel.HEAVY_WEIGHTS**2)
-        kernel.recompute(total, doubtful, data, whitened)
+        kernel.recompute(total, (doubts > 0) | (weights @ weights > kernel.HEAVY_WEIGHTS**2), data, whitened)
     return total
 
 
-@inlined
-def _least_information(logit: bool) -> float:
-    """Keeps the peak finite for a group of one mind."""
-    return 0.3 if logit else 1.0
+class _Lanes(NamedTuple):
+    """The draws that march together. Each array's last axis has a lane for each."""
 
-
-@inlined
-def _add_log_likelihoods(
-    value: np.ndarray,
-    rows: Rows,
-    which: int,
-    group: int,
-    eta: np.ndarray,
-    shift: np.ndarray,
-    cuts: np.ndarray,
-    factors_per_log: int,
-    work: np.ndarray,
-) -> None:
-    """The last row of `work` is left with the smallest probability, or product of several."""
-    chances, first, end = rows.chances[which], rows.starts[group], rows.starts[group + 1]
-    score, base, tails, product, smallest = work[0], work[1], work[2], work[3], work[4]
-    for lane in range(LANES):
-        product[lane] = smallest[lane] = 1
-    factors = 0
-    for row in range(first, end):
-        for lane in range(LANES):
-            score[lane] = eta[row - first, lane] + shift[lane]
-        kernel.multiply_by_chance(product, chances, row, cuts, score, rows.logit, base, tails, LANES)
-        factors, weight = factors + 1, rows.weights[row]
-        if factors == factors_per_log or row + 1 == end or rows.weights[row + 1] != weight:
-            factors = 0
-            for lane in range(LANES):
-                held = product[lane] if product[lane] > f32(1e-37) else f32(1e-37)
-                value[lane] += weight * log32(held)
-                smallest[lane], product[lane] = held if held < smallest[lane] else smallest[lane], 1
+    cuts: np.ndarray
+    precision: np.ndarray
+    """Of the groups' prior."""
+    eta: np.ndarray
+    """The score of each row of the present group."""
+    origin: np.ndarray
+    unit: np.ndarray
+    """About the standard deviation of its integrand."""
+    shift: np.ndarray
+    """The present node's intercept."""
+    value: np.ndarray
+    """Its log integrand."""
+    ceiling: np.ndarray
+    """On the log likelihood beyond it."""
+    peak: np.ndarray
+    mass: np.ndarray
+    """The nodes' sum so far, relative to the peak."""
+    alternating: np.ndarray
+    """The even nodes' sum, less the odd ones'."""
+    smallest: np.ndarray
+    """Of the answers' probabilities at the present node."""
+    rarest: np.ndarray
+    """Likewise, at the peak."""
+    work: np.ndarray
+    factors_per_log: int
 
 
 @compiled
@@ -127,173 +119,183 @@ def _integrate(
     rows: Rows,
     copies: np.ndarray,
     mean_x: np.ndarray,
-    offsets: np.ndarray,
-    information: np.ndarray,
-    is_binomial: bool,
+    guide: Guide,
     factors_per_log: int,
     parameters: np.ndarray,
     sums: np.ndarray,
     totals: np.ndarray,
 ) -> None:
     """The first row of `totals` counts the groups whose peak is too far in the tails for float32."""
-    real, p, concave = parameters.dtype.type, rows.x.shape[1], len(rows.chances) == 1
-    eta = np.empty(((rows.starts[1:] - rows.starts[:-1]).max(), LANES), parameters.dtype)
-    block, lanes = (
-        np.empty((len(parameters), LANES), parameters.dtype),
-        np.empty((4, LANES), parameters.dtype),
+    real, longest = parameters.dtype.type, 0
+    for group in range(len(copies)):
+        longest = max(longest, rows.starts[group + 1] - rows.starts[group])
+    block, eta = np.empty((len(parameters), LANES), real), np.empty((longest, LANES), real)
+    own, rough = np.empty((4, LANES), real), np.ones((8, LANES), f32)
+    given, marching = (
+        (block[rows.x.shape[1] : -1], own[0], eta, own[1], own[2], own[3]),
+        (sums[0], sums[1], sums[2]),
     )
-    cuts, sd, precision, origin, unit, shift = block[p:-1], block[-1], lanes[0], lanes[1], lanes[2], lanes[3]
-    value, peak, ceiling = sums[0], sums[1], sums[2]
-    work, state = np.ones((5, LANES), f32), np.empty((3, LANES), f32)
-    mass, alternating, rarest, smallest = state[0], state[1], state[2], work[4]
-    watches_tails = factors_per_log == 1 and not is_binomial
-    first_step, agreement = (CONCAVE_STEP, CONCAVE_AGREEMENT) if concave else (STEP, AGREEMENT)
+    at, sd = (
+        _Lanes(*given, *marching, rough[0], rough[1], rough[2], rough[3], rough[4:], factors_per_log),
+        block[-1],
+    )
+    step, agreement = (CONCAVE_STEP, CONCAVE_AGREEMENT) if len(rows.chances) == 1 else (STEP, AGREEMENT)
     for start in range(0, parameters.shape[1], LANES):
         for i in range(len(parameters)):
             for lane in range(LANES):
                 block[i, lane] = parameters[i, start + lane]
         for lane in range(LANES):
-            precision[lane] = f32(1) / (sd[lane] * sd[lane])
+            at.precision[lane] = f32(1) / (sd[lane] * sd[lane])
+        doubts = totals[0, start:]
         for group in range(len(copies)):
-            _score(eta, origin, rows, group, mean_x, block)
-            evidence, offset = real(information[group]), real(offsets[group])
-            steepest = real(curvature_to_resolve(rows, group, information[group]))
-            for lane in range(LANES):
-                origin[lane] = (origin[lane] + offset) * evidence / (evidence + precision[lane])
-                unit[lane] = f32(1) / np.sqrt(steepest + precision[lane])
-            if not concave:
-                _prefer_zero(origin, rows, group, eta, cuts, precision, factors_per_log, sums, shift, work)
+            _score(rows, group, at, mean_x, block)
+            _aim(rows, group, at, guide)
             for halvings in range(MAX_HALVINGS + 1):
-                step = first_step / 2**halvings
-                for lane in range(LANES):
-                    peak[lane], mass[lane], alternating[lane] = -1e30, 0, 0
-                for side in range(-1, 2, 2):
-                    position, stride, last = -1, 1, 0.0
-                    for lane in range(LANES):
-                        ceiling[lane] = 0
-                    while True:
-                        distance = real(side * (position + stride + 0.5) * step)
-                        for lane in range(LANES):
-                            shift[lane] = origin[lane] + distance * unit[lane]
-                            value[lane] = f32(-0.5) * shift[lane] * shift[lane] * precision[lane]
-                        if is_binomial:
-                            binomial.add_log_likelihoods(value, rows, group, eta, shift, cuts[0], LANES)
-                        else:
-                            _add_log_likelihoods(
-                                value, rows, OWN, group, eta, shift, cuts, factors_per_log, work
-                            )
-                        if stride > 1 and stride > longest_stride(min(last, _depth(value, peak)), step):
-                            stride //= 2
-                            continue
-                        position += stride
-                        if watches_tails:
-                            for lane in range(LANES):
-                                rarest[lane] = smallest[lane] if value[lane] > peak[lane] else rarest[lane]
-                        if _accumulate(value, peak, mass, alternating, f32(side * (1 - 2 * (position & 1)))):
-                            stride = 1
-                            continue
-                        if concave or _is_bounded(ceiling, peak, shift, precision, side):
-                            break
-                        for lane in range(LANES):
-                            ceiling[lane] = 0
-                        _add_log_likelihoods(
-                            ceiling, rows, side, group, eta, shift, cuts, factors_per_log, work
-                        )
-                        if _is_bounded(ceiling, peak, shift, precision, side):
-                            break
-                        last = _depth(value, peak)
-                        stride = longest_stride(last, step)
-                disagree = False
-                for lane in range(LANES):
-                    disagree |= abs(alternating[lane]) > f32(agreement) * mass[lane]
-                if not disagree:
+                fine = step / 2**halvings
+                if _march(rows, group, at, fine, agreement):
                     break
-            doubts, total = totals[0, start:], totals[min(group + 1, len(totals) - 1), start:]
+            total = totals[min(group + 1, len(totals) - 1), start:]
             for lane in range(LANES):
-                area = mass[lane] * f32(step / math.sqrt(2 * math.pi)) * f32(unit[lane] / sd[lane])
-                total[lane] += copies[group] * (peak[lane] + log32(area))
-                doubts[lane] += watches_tails and rarest[lane] < kernel.TRUSTED
+                area = at.mass[lane] * f32(fine / math.sqrt(2 * math.pi)) * f32(at.unit[lane] / sd[lane])
+                total[lane] += copies[group] * (at.peak[lane] + log32(area))
+            for lane in range(LANES):
+                doubts[lane] += at.rarest[lane] < kernel.TRUSTED
 
 
 @inlined
-def _score(
-    eta: np.ndarray, level: np.ndarray, rows: Rows, group: int, mean_x: np.ndarray, block: np.ndarray
-) -> None:
-    """Fill in each row's score, and the intercept that would put the group's mean score at the mean cut."""
-    real, p, first = eta.dtype.type, rows.x.shape[1], rows.starts[group]
+def _aim(rows: Rows, group: int, at: _Lanes, guide: Guide) -> None:
+    """Set each lane's `origin` and `unit`. A guide that points far into the prior's tail must beat zero."""
+    real, is_far = at.eta.dtype.type, False
+    evidence, offset = real(guide.information[group]), real(guide.offset[group])
+    steepest = real(curvature_to_resolve(rows, group, guide.information[group]))
     for lane in range(LANES):
-        level[lane] = 0
-    for i in range(len(block) - 1):
-        factor = real(-mean_x[group, i] if i < p else 1 / (len(block) - 1 - p))
+        at.origin[lane] = (at.origin[lane] + offset) * evidence / (evidence + at.precision[lane])
+        at.unit[lane] = f32(1) / np.sqrt(steepest + at.precision[lane])
+        is_far |= at.origin[lane] * at.origin[lane] * at.precision[lane] > f32(4 * NEGLIGIBLE)
+    if is_far:
         for lane in range(LANES):
-            level[lane] += factor * block[i, lane]
-    for row in range(rows.starts[group + 1] - first):
+            at.shift[lane] = at.ceiling[lane] = 0
+        _add_log_likelihoods(at.ceiling, rows, OWN, group, at)
+        _move(rows, group, at, 0.0)
         for lane in range(LANES):
-            eta[row, lane] = 0
-        for i in range(p):
-            covariate = real(rows.x[first + row, i])
-            for lane in range(LANES):
-                eta[row, lane] += covariate * block[i, lane]
+            at.origin[lane] = at.origin[lane] if at.value[lane] > at.ceiling[lane] else 0
 
 
 @inlined
-def _accumulate(
-    value: np.ndarray, peak: np.ndarray, mass: np.ndarray, alternating: np.ndarray, sign: np.float32
-) -> bool:
-    """Add a node to a running log-sum-exp, and to one with alternating signs. True if it matters anywhere."""
+def _march(rows: Rows, group: int, at: _Lanes, step: float, agreement: float) -> bool:
+    """Sum the nodes on both sides. True if the even and the odd ones agree."""
+    for lane in range(LANES):
+        at.peak[lane], at.mass[lane], at.alternating[lane] = -1e30, 0, 0
+    for side in range(-1, 2, 2):
+        position, stride, last = -1, 1, 0.0
+        while True:
+            _move(rows, group, at, side * (position + stride + 0.5) * step)
+            if stride > 1 and stride > longest_stride(min(last, _depth(at)), step):
+                stride //= 2
+                continue
+            position += stride
+            if _accumulate(at, f32(side * (1 - 2 * (position & 1)))):
+                stride = 1
+            elif len(rows.chances) == 1 or _is_bounded(rows, group, at, side):
+                break
+            else:
+                last = _depth(at)
+                stride = longest_stride(last, step)
+    disagree = False
+    for lane in range(LANES):
+        disagree |= abs(at.alternating[lane]) > f32(agreement) * at.mass[lane]
+    return not disagree
+
+
+@inlined
+def _move(rows: Rows, group: int, at: _Lanes, units: float) -> None:
+    """To the node so many units from the origin."""
+    distance = at.eta.dtype.type(units)
+    for lane in range(LANES):
+        shift = at.origin[lane] + distance * at.unit[lane]
+        at.shift[lane], at.value[lane] = shift, f32(-0.5) * shift * shift * at.precision[lane]
+    _add_log_likelihoods(at.value, rows, OWN, group, at)
+
+
+@called
+def _add_log_likelihoods(value: np.ndarray, rows: Rows, which: int, group: int, at: _Lanes) -> None:
+    """At the present node, under `which` chances."""
+    if at.factors_per_log == BINOMIAL:
+        binomial.add_log_likelihoods(value, rows, group, at.eta, at.shift, at.cuts[0], LANES)
+        return
+    chances, first, end = rows.chances[which], rows.starts[group], rows.starts[group + 1]
+    score, base, tails, product, factors = at.work[0], at.work[1], at.work[2], at.work[3], 0
+    for lane in range(LANES):
+        at.smallest[lane] = 1
+    for row in range(first, end):
+        for lane in range(LANES):
+            score[lane] = at.eta[row - first, lane] + at.shift[lane]
+        kernel.multiply_by_chance(product, chances, row, at.cuts, score, rows.logit, base, tails, LANES)
+        factors, weight = factors + 1, rows.weights[row]
+        if factors == at.factors_per_log or row + 1 == end or rows.weights[row + 1] != weight:
+            factors = 0
+            for lane in range(LANES):
+                held, least = product[lane] if product[lane] > f32(1e-37) else f32(1e-37), at.smallest[lane]
+                value[lane] += weight * log32(held)
+                at.smallest[lane], product[lane] = held if held < least else least, 1
+
+
+@inlined
+def _accumulate(at: _Lanes, sign: np.float32) -> bool:
+    """Add the present node to a running log-sum-exp. True if it matters in any lane."""
+    if at.factors_per_log == 1:  # with more, a floor keeps every answer out of the tails
+        for lane in range(LANES):
+            here, before = at.smallest[lane], at.rarest[lane]
+            at.rarest[lane] = here if at.value[lane] > at.peak[lane] else before
     matters = np.int32(0)
     for lane in range(LANES):
-        new, old = value[lane], peak[lane]
+        new, old = at.value[lane], at.peak[lane]
         rise = f32(new - old)
         ratio = exp32(-abs(rise))
         kept, added = ratio if rise > 0 else f32(1), f32(1) if rise > 0 else ratio
-        mass[lane], alternating[lane] = mass[lane] * kept + added, alternating[lane] * kept + sign * added
-        peak[lane] = new if rise > 0 else old
+        at.mass[lane] = at.mass[lane] * kept + added
+        at.alternating[lane] = at.alternating[lane] * kept + sign * added
+        at.peak[lane] = new if rise > 0 else old
         matters |= np.int32(rise > f32(-NEGLIGIBLE))
     return bool(matters)
 
 
 @inlined
-def _prefer_zero(
-    origin: np.ndarray,
-    rows: Rows,
-    group: int,
-    eta: np.ndarray,
-    cuts: np.ndarray,
-    precision: np.ndarray,
-    factors_per_log: int,
-    sums: np.ndarray,
-    zero: np.ndarray,
-    work: np.ndarray,
-) -> None:
-    """A guide that points far into the prior's tail is ignored if blaming the device does better."""
-    there, here, is_far = sums[0], sums[1], False
+def _score(rows: Rows, group: int, at: _Lanes, mean_x: np.ndarray, block: np.ndarray) -> None:
+    """Fill in `eta`; and in `origin`, the intercept that would put the mean score at the mean cut."""
+    real, p, first = at.eta.dtype.type, rows.x.shape[1], rows.starts[group]
     for lane in range(LANES):
-        there[lane], here[lane], zero[lane] = -0.5 * origin[lane] ** 2 * precision[lane], 0, 0
-        is_far |= there[lane] < -2 * NEGLIGIBLE
-    if is_far:
-        _add_log_likelihoods(there, rows, OWN, group, eta, origin, cuts, factors_per_log, work)
-        _add_log_likelihoods(here, rows, OWN, group, eta, zero, cuts, factors_per_log, work)
+        at.origin[lane] = 0
+    for i in range(p + len(at.cuts)):
+        factor = real(-mean_x[group, i] if i < p else 1 / len(at.cuts))
         for lane in range(LANES):
-            origin[lane] = origin[lane] if there[lane] > here[lane] else 0
+            at.origin[lane] += factor * block[i, lane]
+    for row in range(rows.starts[group + 1] - first):
+        for lane in range(LANES):
+            at.eta[row, lane] = 0
+        for i in range(p):
+            covariate = real(rows.x[first + row, i])
+            for lane in range(LANES):
+                at.eta[row, lane] += covariate * block[i, lane]
 
 
 @inlined
-def _depth(value: np.ndarray, peak: np.ndarray) -> float:
-    """How far the integrand is below mattering, in the lane where it matters most."""
+def _depth(at: _Lanes) -> float:
+    """How far the present node is below mattering, in the lane where it matters most."""
     depth = 1e30
     for lane in range(LANES):
-        depth = min(depth, peak[lane] - NEGLIGIBLE - value[lane])
+        depth = min(depth, at.peak[lane] - NEGLIGIBLE - at.value[lane])
     return depth
 
 
 @inlined
-def _is_bounded(
-    ceiling: np.ndarray, peak: np.ndarray, shift: np.ndarray, precision: np.ndarray, side: int
-) -> bool:
-    """Whether nothing further that way matters, given a `ceiling` on the log likelihood there."""
+def _is_bounded(rows: Rows, group: int, at: _Lanes, side: int) -> bool:
+    """Whether nothing further that way matters."""
+    for lane in range(LANES):
+        outwards = max(side * at.shift[lane], 0)
+        at.ceiling[lane] = -0.5 * outwards * outwards * at.precision[lane]
+    _add_log_likelihoods(at.ceiling, rows, side, group, at)
     open_ended = False
     for lane in range(LANES):
-        outwards = max(side * shift[lane], 0)
-        open_ended |= ceiling[lane] - 0.5 * outwards * outwards * precision[lane] > peak[lane] - NEGLIGIBLE
+        open_ended |= at.ceiling[lane] > at.peak[lane] - NEGLIGIBLE_SHELF
     return not open_ended
