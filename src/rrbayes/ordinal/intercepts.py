@@ -186,7 +186,10 @@ def conditional(
             found.mode[group] = sd * quadrature.mode(rows, group, given, table[Z, highest], 1e-14)[0]
         # Spreading each node's share over its cell adds variance, which shrinking takes out again.
         shrinking, below, level = math.sqrt(variance / (variance + step * step / 12)), 0.0, 0
-        for k in np.argsort(table[Z, : count * (len(levels) > 0)]):
+        for rank in range(-count, count):
+            k = -1 - rank if rank < 0 else rank
+            if (table[Z, k] < table[Z, 0]) != (rank < 0):  # only those below the first were found downwards
+                continue
             while level < len(levels) and levels[level] <= below + table[SHARE, k]:
                 z = table[Z, k] + step * ((levels[level] - below) / table[SHARE, k] - 0.5)
                 found.quantiles[group, level], level = sd * (mean + shrinking * (z - mean)), level + 1
