@@ -79,6 +79,10 @@ def _tasks(
         ]
 
     executed = [pipeline.Task(path, {}, folder / f"{page}.ipynb", context) for page, path in chapters.items()]
+    # Each model's first posterior compiles its kernels. Side by side, no core repeats the other's compiling.
+    fits = [each for each in runs if each.step == "fit" and each.parameters["method"] != "ml"]
+    firsts = list({each.model: each for each in reversed(fits)}.values())
+    runs = firsts + [each for each in runs if each not in firsts]
     # The short metrics notebooks go last, so that no core idles behind a long lesson.
     return notebooks("generate", "fit", "mle_comparison") + executed + notebooks("metrics")
 

@@ -33,6 +33,8 @@ get_ipython().reset(new_session=True)
 if "matplotlib.pyplot" in __import__("sys").modules:
     __import__("matplotlib.pyplot").pyplot.close("all")
     __import__("matplotlib").rcdefaults()
+__import__("gc").collect()
+__import__("gc").freeze()  # what is left is the libraries' own, and slow to search again
 """
 
 
@@ -108,6 +110,8 @@ class Kernel:
 
     def close(self) -> None:
         self.kill()
+        if self._manager.connection is not None:
+            self._context.run(self._manager.connection.stop_channels)
         if self._manager.has_kernel:
             self._context.run(run_sync(self._manager.shutdown_kernel), now=True)
         self._context.run(ensure_event_loop).close()
@@ -116,6 +120,9 @@ class Kernel:
 
 class _ThisPython(AsyncKernelManager):
     """Ignores installed kernel specifications, which may point at another Python."""
+
+    connection: Any = None
+    """Kept from one notebook to the next, as each new client waits a fifth of a second."""
 
     @property
     def kernel_spec(self) -> KernelSpec:
@@ -137,11 +144,11 @@ class _WarmEngine(Engine):
         client = _WarmClient(
             nb_man, km=options["km"], stderr_file=options["stderr_file"], record_timing=False
         )
+        client.kc = options["km"].connection
         try:
             return client.execute()
         finally:
-            if client.kc is not None:
-                client.kc.stop_channels()
+            options["km"].connection = client.kc
 
 
 # Its warnings are of names that it does not know, which the notebooks check themselves.
