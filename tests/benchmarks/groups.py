@@ -17,7 +17,9 @@ LARGE = {
     "20,000 rows, 10 groups, 4 categories": {"rows": 20_000, "groups": 10, "cuts": (-0.5, 0.3, 1)},
     "200,000 rows, 40,000 groups, yes or no": {"rows": 200_000, "groups": 40_000},
 }
-LONG_RUN = {"chains": 4, "tune": 1000, "draws": 6000, "target_accept": 0.9, "cores": None}
+LONG_RUN = {"chains": 4, "tune": 1000, "target_accept": 0.9, "cores": None}
+LONG_DRAWS, LONG_WORK = (3000, 20_000), 1.2e7
+"""Each chain's draws, within these limits, are that work over the number of rows."""
 
 
 def run(quick):
@@ -66,7 +68,8 @@ def _against_nuts(case, quick):
     ours, fits = _timed_fits(case, "bayes", 2 if quick else 10)
     data, prior, rng = fits[0].answers.responses, fits[0].prior, np.random.default_rng(0)
     theirs, _ = timed(lambda _: pymc_model.sample(data, prior, rng).summary(), [0])
-    long = pymc_model.sample(data, prior, rng, **{} if quick else LONG_RUN)
+    settings = LONG_RUN | {"draws": int(np.clip(LONG_WORK / len(data.x), *LONG_DRAWS))}
+    long = pymc_model.sample(data, prior, rng, **{} if quick else settings)
     exact, posteriors = weighted.describe(long.draws, long.weights), [fit.estimates for fit in fits]
     return {
         **speeds(ours, theirs),

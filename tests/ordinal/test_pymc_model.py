@@ -40,6 +40,7 @@ def whitened(usual, data):
         (DefaultPrior(), example(g=1, slopes=())),
         (PaperPrior("normal", ANCHORS), example(link="logit")),
         (PaperPrior("normal", ANCHORS), example(g=1)),
+        *((DefaultPrior(adapts=False), example(g=1 - 1e-9, link=link)) for link in ("probit", "logit")),
     ],
 )
 def test_pymc_and_the_fast_engine_have_one_density(prior, data):

@@ -23,7 +23,7 @@ from rrbayes.ordinal.target import Prior
 ENDLESS = 1e6
 """Stands for the outer edge of an end category."""
 SMALL_FLOOR = 1e-6
-"""Below this floor an answer's probability can be lost to rounding, so the model works in logs."""
+"""Below this floor an answer's probability can be lost to rounding, so the model avoids differences."""
 
 _compiled: dict[tuple[Any, ...], Any] = {}
 
@@ -99,7 +99,9 @@ def _form(data: Responses) -> Any:
     """The quickest way to an answer's log probability that is accurate for these data."""
     if data.is_direct:
         return _log_chance_of_yes_or_no if data.categories == 2 else _log_chance_of_truth
-    return _log_chance if data.floor > SMALL_FLOOR else _log_chance_in_tails
+    if data.floor > SMALL_FLOOR:
+        return _log_chance
+    return _log_chance_in_factors if data.link.is_logit else _log_chance_in_tails
 
 
 def _log_chance(cuts: Tensor, scores: Tensor, given: dict[str, Tensor], link: Link) -> Tensor:
@@ -115,6 +117,14 @@ def _log_chance_in_tails(cuts: Tensor, scores: Tensor, given: dict[str, Tensor],
     middle = _log_between(distances[:-1], distances[1:], link)
     log_truths = pt.concatenate([_log_cdf(distances[:1], link), middle, _log_cdf(-distances[-1:], link)])
     return pt.logsumexp(log_truths + pt.log(given["chances"]), axis=0)
+
+
+def _log_chance_in_factors(cuts: Tensor, scores: Tensor, given: dict[str, Tensor], link: Link) -> Tensor:
+    """For the logit, a category's probability is a product, which keeps its precision without logs."""
+    chances, distances = given["chances"], cuts[:, None] - scores
+    ends = chances[0] * pt.sigmoid(cuts[0] - scores) + chances[-1] * pt.sigmoid(scores - cuts[-1])
+    middle = pt.sigmoid(distances[1:]) * pt.sigmoid(-distances[:-1]) * -pt.expm1(-pt.diff(cuts))[:, None]
+    return pt.log(ends + (chances[1:-1] * middle).sum(axis=0))
 
 
 def _log_chance_of_truth(cuts: Tensor, scores: Tensor, given: dict[str, Tensor], link: Link) -> Tensor:
