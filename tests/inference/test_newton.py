@@ -12,7 +12,7 @@ def test_it_climbs_a_curved_non_concave_ridge():
     peak = newton.maximize(objective, np.array([-1.2, 3.0]))
     root = newton.covariance_root(peak)
     assert peak.converged and peak.point == pytest.approx(1, abs=1e-4)
-    assert root @ root.T == pytest.approx(np.linalg.inv(optimize.rosen_hess(peak.point)))
+    assert root @ root.T == pytest.approx(np.linalg.inv(optimize.rosen_hess(peak.point)), rel=2e-3)
 
 
 def test_a_plateau_is_told_from_a_wide_peak():

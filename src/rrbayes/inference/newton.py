@@ -19,7 +19,7 @@ MAX_STEPS = 200
 ROUNDING = 3e-13
 """The relative error of a sum over a million rows."""
 SETTLED = 1e-6
-"""A step that gains less than this hardly changes the curvatures."""
+"""A step that gains less is under a thousandth of a standard error, so the curvatures before it serve."""
 
 
 class Peak(NamedTuple):

@@ -23,9 +23,7 @@ class _Kind(str):
     __hash__ = str.__hash__
 
     def __repr__(self) -> str:
-        return (
-            f"<loo of respondents {self.respondents}: fit every model to the same complete rows and groups>"
-        )
+        return f"<loo of respondents {self.respondents}: fit every model to the same rows and groups, all complete>"
 
 
 @dataclass(kw_only=True, repr=False)
