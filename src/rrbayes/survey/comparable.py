@@ -23,7 +23,8 @@ class _Kind(str):
     __hash__ = str.__hash__
 
     def __repr__(self) -> str:
-        return f"<loo of respondents {self.respondents}: fit every model to the same rows and groups, all complete>"
+        advice = "fit every model to the same rows and groups, complete for all"
+        return f"<loo of respondents {self.respondents}: {advice}>"
 
 
 @dataclass(kw_only=True, repr=False)
