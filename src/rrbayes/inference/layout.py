@@ -18,7 +18,7 @@ class Layout:
 
     def filled(self, otherwise: Any, **values: Any) -> np.ndarray:
         """A vector with these values in their blocks."""
-        vector = np.full(self.size, otherwise)
+        vector = np.array([otherwise] * self.size)
         for name, value in values.items():
             vector[self[name]] = value
         return vector

@@ -83,7 +83,7 @@ def with_normal_prior(
 def flat_axes(objective: Objective, peak: Peak) -> np.ndarray:
     """Mark the axes along which the objective levels off for ever instead of peaking."""
     flat = peak.curvatures < 1e-4
-    for axis in np.flatnonzero(flat):
+    for axis in flat.nonzero()[0]:
         # A wide but real peak is quadratic a hundredth of a standard error away; a plateau is not.
         step = 0.01 * peak.axes[:, axis] / np.sqrt(peak.curvatures[axis])
         drops = [(peak.value - objective(peak.point + sign * step)[0]) / 0.5e-4 for sign in (1, -1)]
@@ -99,6 +99,8 @@ def covariance_root(peak: Peak, flat: np.ndarray | None = None) -> np.ndarray:
 
 def unbounded(jacobian: np.ndarray, peak: Peak, flat: np.ndarray) -> np.ndarray:
     """Mark the functions of the parameters, one per row of `jacobian`, that move along a flat axis."""
+    if not flat.any():
+        return np.zeros(len(jacobian), bool)
     return np.linalg.norm(jacobian @ peak.axes[:, flat], axis=1) > 1e-3 * np.linalg.norm(jacobian, axis=1)
 
 

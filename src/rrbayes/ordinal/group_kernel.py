@@ -19,9 +19,9 @@ from rrbayes.ordinal.quadrature import MAX_HALVINGS, curvature_to_resolve, longe
 
 LANES = 128
 STEP, AGREEMENT = 1.03, 0.03
-CONCAVE_STEP, CONCAVE_AGREEMENT = 1.25, 0.2
+CONCAVE_STEP, CONCAVE_AGREEMENT = 1.3, 0.25
 """Near a normal curve, halving the step raises the error to the fourth power."""
-NEGLIGIBLE, NEGLIGIBLE_SHELF = 7.5, 10.0
+NEGLIGIBLE, NEGLIGIBLE_SHELF = 7.0, 10.0
 """In logs, below the peak: one node, and the bound on a device's shelf, which can span many."""
 ROWS_BY_DRAWS_PER_CALL = 2 * 10**7
 LEAST_INFORMATION = 1.0
@@ -217,12 +217,17 @@ def _move(rows: Rows, group: int, at: _Lanes, units: float) -> None:
     _add_log_likelihoods(at.value, rows, OWN, group, at)
 
 
-@called
+@inlined
 def _add_log_likelihoods(value: np.ndarray, rows: Rows, which: int, group: int, at: _Lanes) -> None:
     """At the present node, under `which` chances."""
     if at.factors_per_log == BINOMIAL:
         binomial.add_log_likelihoods(value, rows, group, at.eta, at.shift, at.cuts[0], LANES)
-        return
+    else:
+        _add_log_chances(value, rows, which, group, at)
+
+
+@called
+def _add_log_chances(value: np.ndarray, rows: Rows, which: int, group: int, at: _Lanes) -> None:
     chances, first, end = rows.chances[which], rows.starts[group], rows.starts[group + 1]
     score, base, tails, product, factors = at.work[0], at.work[1], at.work[2], at.work[3], 0
     for lane in range(LANES):
@@ -294,7 +299,7 @@ def _is_bounded(rows: Rows, group: int, at: _Lanes, side: int) -> bool:
     for lane in range(LANES):
         outwards = max(side * at.shift[lane], 0)
         at.ceiling[lane] = -0.5 * outwards * outwards * at.precision[lane]
-    _add_log_likelihoods(at.ceiling, rows, side, group, at)
+    _add_log_chances(at.ceiling, rows, side, group, at)
     open_ended = False
     for lane in range(LANES):
         open_ended |= at.ceiling[lane] > at.peak[lane] - NEGLIGIBLE_SHELF

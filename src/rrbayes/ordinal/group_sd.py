@@ -42,6 +42,8 @@ class GroupSdPrior:
     def log_density(self, group_sd: np.ndarray, link: Link) -> np.ndarray:
         """Up to a constant, for each column."""
         sd = group_sd[0] / link.noise_sd
-        squares = (sd / self.scale) ** 2 * (self.family != "uniform")
-        density = -np.log1p(squares) if self.family == "half_cauchy" else -0.5 * squares
+        density: np.ndarray | float = 0.0
+        if self.family != "uniform":
+            squares = (sd / self.scale) ** 2
+            density = -np.log1p(squares) if self.family == "half_cauchy" else -0.5 * squares
         return np.where((sd > 0) & (sd < LARGEST), density, -np.inf)

@@ -46,19 +46,19 @@ class Groups:
         link: Link,
         direct: bool,
     ) -> "Groups":
-        table = np.vstack([codes, x.T, chances.T, weights])
+        table = np.concatenate([codes[None], x.T, chances.T, weights[None]])
         # One mixture of the columns brings equal rows together as well as sorting by each would.
         order = np.lexsort((_mixed(chances), _mixed(x), codes))
         table = table.take(order, axis=1)
         firsts = _run_starts(table[:-1])
         merged = table.T[firsts, 1:]
         merged[:, -1] = np.add.reduceat(table[-1], firsts)
-        edges = np.append(_run_starts(table[:1, firsts]), len(merged))
+        edges = np.searchsorted(table[0, firsts], np.arange(table[0, -1] + 2))
         places: dict[bytes, int] = {}
         kinds = np.array(
             [places.setdefault(merged[a:b].tobytes(), len(places)) for a, b in pairwise(edges.tolist())]
         )
-        kept, starts = rows_of(edges, np.unique(kinds, return_index=True)[1])
+        kept, starts = rows_of(edges, _run_starts(np.maximum.accumulate(kinds)[None]))
         originals, weights = order[firsts[kept]], merged[kept, -1]
         own = chances[originals]
         bounds = (
@@ -95,7 +95,7 @@ class Groups:
 def rows_of(starts: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The rows of these groups, one group after another, and the new `starts`."""
     sizes = starts[groups + 1] - starts[groups]
-    new = np.append(0, sizes.cumsum())
+    new = np.concatenate([[0], sizes.cumsum()])
     return np.arange(new[-1]) + (starts[groups] - new[:-1]).repeat(sizes), new
 
 
@@ -107,4 +107,4 @@ def _run_starts(keys: np.ndarray) -> np.ndarray:
     """The columns that differ from the one before."""
     new = np.ones(keys.shape[1], dtype=bool)
     new[1:] = (keys[:, 1:] != keys[:, :-1]).any(axis=0)
-    return np.flatnonzero(new)
+    return new.nonzero()[0]

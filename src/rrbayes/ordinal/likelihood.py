@@ -81,7 +81,12 @@ class Responses:
     @cached_property
     def pooled(self) -> "Responses":
         """The same answers, with the groups ignored."""
-        return self if self.groups is None else self._in_same_basis(groups=None)
+        if self.groups is None:
+            return self
+        groups = self.packed  # whose merged rows are fewer
+        weights = groups.rows.weights * groups.copies.repeat(groups.rows.starts[1:] - groups.rows.starts[:-1])
+        rows = groups.originals
+        return self._in_same_basis(x=self.x[rows], chances=self.chances[rows], weights=weights, groups=None)
 
     def thinned(self, counts: np.ndarray) -> "Responses":
         """So many of each row's answers, in their groups."""
@@ -123,7 +128,7 @@ class Responses:
     def rough_shares(self) -> np.ndarray:
         """The true categories' shares after a few steps of EM, kept above zero. For starting points."""
         shares = np.full(self.categories, 1 / self.categories)
-        for _ in range(3):
+        for _ in range(1 if self.is_direct else 3):
             shares = shares * ((self.weights / (self.chances @ shares)) @ self.chances) + 0.5
             shares /= shares.sum()
         return shares
@@ -131,7 +136,7 @@ class Responses:
     @cached_property
     def middle_cut(self) -> int:
         """The index of the cut that splits the respondents most evenly."""
-        return int(np.abs(self.rough_shares.cumsum()[:-1] - 0.5).argmin())
+        return int(np.abs(self.rough_shares.cumsum()[:-1] - 0.5).argmin()) if self.categories > 2 else 0
 
     def log_likelihood(self, whitened: Blocks, derivatives: bool = False) -> Derivatives:
         """Derivatives are in the order of `layout`."""
