@@ -75,5 +75,5 @@ def _against_nuts(case, quick):
         **speeds(ours, theirs),
         "bayes failed": failures(posteriors),
         **accuracy([errors(each, exact) for each in posteriors]),
-        "Long run's effective size": f"{long.diagnostics['ess']:,.0f}",
+        "NUTS size": f"{long.diagnostics['ess']:,.0f}",
     }
