@@ -13,7 +13,7 @@ from rrbayes.inference.compiled import called, compiled, exp32, f32, inlined, lo
 from rrbayes.inference.progress import track
 from rrbayes.ordinal import binomial, kernel
 from rrbayes.ordinal.blocks import Blocks
-from rrbayes.ordinal.groups import OWN, Rows
+from rrbayes.ordinal.groups import OWN, Rows, counted
 from rrbayes.ordinal.likelihood import Responses
 from rrbayes.ordinal.quadrature import MAX_HALVINGS, curvature_to_resolve, longest_stride
 
@@ -79,7 +79,7 @@ def log_likelihoods(data: Responses, whitened: Blocks, guide: Guide, by_group: b
         return result[1:]
     doubts, total = result
     if not is_binomial:
-        weights = rows.weights * copies.repeat(np.diff(rows.starts))
+        weights = counted(rows, copies)
         kernel.recompute(total, (doubts > 0) | (weights @ weights > kernel.HEAVY_WEIGHTS**2), data, whitened)
     return total
 

@@ -9,15 +9,15 @@ import numpy as np
 
 from rrbayes.ordinal.link import Link
 
-OWN, UPWARDS, DOWNWARDS = 0, 1, -1
+OWN = 0
 
 
 class Rows(NamedTuple):
     x: np.ndarray
     """Whitened."""
     chances: np.ndarray
-    """The rows' `OWN`. Under a device there follow the largest of them from each category `UPWARDS`, and
-    from each `DOWNWARDS`. Those bound an answer's probability at every higher, or lower, intercept."""
+    """The rows' `OWN`. Under a device there follow the largest of them from each category upwards (at 1), and
+    downwards (at -1). Those bound an answer's probability at every higher, or lower, intercept."""
     weights: np.ndarray
     starts: np.ndarray
     """Group g has the rows from `starts[g]` up to `starts[g + 1]`."""
@@ -90,6 +90,11 @@ class Groups:
         counts = np.add.reduceat(rows.chances * rows.weights[:, None], firsts, axis=1)
         starts = np.searchsorted(firsts, rows.starts)
         return rows._replace(x=rows.x[firsts], chances=counts, weights=counts[OWN].sum(axis=1), starts=starts)
+
+
+def counted(rows: Rows, copies: np.ndarray) -> np.ndarray:
+    """How many answers each row stands for, in all the `copies` of its group."""
+    return rows.weights * copies.repeat(rows.starts[1:] - rows.starts[:-1])
 
 
 def rows_of(starts: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

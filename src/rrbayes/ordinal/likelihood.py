@@ -11,7 +11,7 @@ from rrbayes.inference.layout import Layout
 from rrbayes.inference.newton import Derivatives
 from rrbayes.ordinal import independent, intercepts
 from rrbayes.ordinal.blocks import Blocks, layout_of
-from rrbayes.ordinal.groups import Groups, Rows
+from rrbayes.ordinal.groups import Groups, Rows, counted
 from rrbayes.ordinal.link import PROBIT, Link
 
 FARTHEST_SD = 2000.0
@@ -84,8 +84,7 @@ class Responses:
         if self.groups is None:
             return self
         groups = self.packed  # whose merged rows are fewer
-        weights = groups.rows.weights * groups.copies.repeat(groups.rows.starts[1:] - groups.rows.starts[:-1])
-        rows = groups.originals
+        rows, weights = groups.originals, counted(groups.rows, groups.copies)
         return self._in_same_basis(x=self.x[rows], chances=self.chances[rows], weights=weights, groups=None)
 
     def thinned(self, counts: np.ndarray) -> "Responses":

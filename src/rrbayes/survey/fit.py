@@ -29,7 +29,7 @@ FIRST_POINTS, FINER_POINTS = 4000, (12_000, 60_000)
 FIRST_WORK, FINER_WORK = 1e7, 3e9
 """Points times rows: a moment, and some seconds."""
 MANY_GROUPS = 25
-"""From here on, a profile would lengthen such an interval by under 4%."""
+"""From here on, large-sample theory says that a profile would lengthen such an interval by under 4%."""
 NODES = 20
 """About how many times dearer groups make a point."""
 
