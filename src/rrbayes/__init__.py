@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rrbayes.data.files import read_survey
+    from rrbayes.data.sampling import Sampling
     from rrbayes.ordinal.device import Device
     from rrbayes.study.planning import plan_survey
     from rrbayes.study.pooling import pool
@@ -20,6 +21,7 @@ __all__ = [
     "Fit",
     "OrdinalFit",
     "Results",
+    "Sampling",
     "fit_mixed_logit",
     "fit_ordinal",
     "plan_survey",
@@ -34,6 +36,7 @@ _HOMES = {
     "Fit": "survey.summary",
     "OrdinalFit": "survey.fit",
     "Results": "study.results",
+    "Sampling": "data.sampling",
     "fit_mixed_logit": "survey.mixed_logit",
     "fit_ordinal": "survey.api",
     "plan_survey": "study.planning",

@@ -16,6 +16,7 @@ NAMES = (
     "groups",
     "large_ml",
     "nigeria",
+    "nhanes",
     "scaling",
     "jags",
     "jags_tails",
@@ -23,6 +24,7 @@ NAMES = (
     "commands",
     "weak_data",
     "calibration",
+    "field_calibration",
 )
 
 

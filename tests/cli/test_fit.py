@@ -1,11 +1,12 @@
 import json
+import shlex
 
 import cyclopts
 import numpy as np
 import pandas as pd
 import pytest
 
-from rrbayes import Device, cli, fit_ordinal
+from rrbayes import Device, Sampling, cli, fit_ordinal
 from rrbayes.inference.sources import SOURCES
 from rrbayes.report.survey_settings import SurveySettings
 from rrbayes.study.planning import PlanSettings
@@ -23,7 +24,7 @@ def data(tmp_path, monkeypatch):
 def run(flags, formula="answer ~ age + town"):
     app = cyclopts.App(result_action="return_value", exit_on_error=False)
     app.command(cli.fit.fit)
-    app(["fit", "data.csv", "--formula", formula, *flags.split()])
+    app(["fit", "data.csv", "--formula", formula, *shlex.split(flags)])
 
 
 @pytest.mark.parametrize(
@@ -40,6 +41,14 @@ def run(flags, formula="answer ~ age + town"):
         ("--truthful 3/4 --shares 1/3,2/3", "yes", Device.forced(0.75, shares=[1 / 3, 2 / 3]), {}),
         ("--device crosswise --p 0.2 --link logit", "yes", Device.crosswise(0.2), {"link": "logit"}),
         ("--device unrelated --truthful 0.7 --prevalence 1/4", "yes", Device.unrelated(0.7, 0.25), {}),
+        ("--device kuk --p1 g --p2 1/10", "yes", Device.kuk(np.linspace(0.7, 0.9, 300), 0.1), {}),
+        ("--device mangat --p 0.9", "yes", Device.mangat(0.9), {}),
+        (
+            "--device direct --sampling-weights G --clusters age --population 80",
+            "answer",
+            Device.direct(),
+            {"sampling": Sampling(weights="g", clusters="age", population=80)},
+        ),
         ("--matrix 0.8,0.2;0.1,0.9", "yes", Device.from_matrix([[0.8, 0.2], [0.1, 0.9]]), {}),
     ],
 )
@@ -48,6 +57,23 @@ def test_flags_give_pythons_fit(data, capsys, flags, outcome, device, options):
     expected = fit_ordinal(f"{outcome} ~ age", data, device, method="ml", **options).summary()
     pd.testing.assert_frame_equal(pd.read_csv("out.csv", index_col="term"), expected)
     assert "300 used, 0 dropped" in capsys.readouterr().out
+
+
+def test_a_device_for_each_arm_and_the_questions_of_a_paper(data, capsys, tmp_path):
+    data["arm"] = np.resize([1.0, 2.0, 9.0], 300)
+    data.to_csv("data.csv", index=False)
+    arms = "--arm Arm --devices '1: triangular p=1/10' '2: forced truthful=g' --subset 'Arm < 9' --evasion anyone"
+    questions = "--by town --test 'age + town' --contrast '10 * age' --compare 'yes ~ age'"
+    run(f"{arms} {questions} --method ml --link logit --tables out --output out.tex", "yes ~ age + town")
+    rows = data[data.arm < 9]
+    device = Device.by_label(rows.arm, {1: Device.triangular(0.1), 2: Device.forced(rows.g, 2)})
+    fit = fit_ordinal("yes ~ age + town", rows, device, evasion="anyone", method="ml", link="logit")
+    for name, table in (("coefficients", fit.table()), ("differences", fit.table("differences", by="town"))):
+        pd.testing.assert_frame_equal(pd.read_csv(f"out/{name}.csv", index_col=0), table)
+    assert pd.read_csv("out/hypotheses.csv").df.tolist() == [2, 1]
+    assert pd.read_csv("out/contrasts.csv").estimate[0] == pytest.approx(10 * fit.summary().estimate["age"])
+    assert (tmp_path / "out.tex").read_text("utf-8") == (tmp_path / "out/coefficients.tex").read_text("utf-8")
+    assert "200 used, 0 dropped; 100 outside" in capsys.readouterr().out
 
 
 def test_labels_stay_text_and_no_row_is_shown(data, tmp_path):
@@ -66,6 +92,10 @@ def test_labels_stay_text_and_no_row_is_shown(data, tmp_path):
         ("--output out.csv", "Say how the answers were randomized"),
         ("--device direct --truthful 2/3", "no use for truthful"),
         ("--device warner", "needs p"),
+        ("--arm town", "For a device in each arm"),
+        ("--arm town --devices 'large: direct' --categories 3", r"no entry for the labels \['small'\]"),
+        ("--arm town --devices 'large: direct' 'Large: direct'", "each arm's label once"),
+        ("--device direct --test height --output out.csv", "no term 'height'"),
         ("--truthful 2/0 --categories 3", "truthful is '2/0'"),
         ("--device direct --output ./data.csv", "would overwrite the data"),
         ("--device direct --output out.xlsx", "ends in .csv"),

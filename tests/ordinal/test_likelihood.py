@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from ordinal.examples import simulated
@@ -8,7 +10,7 @@ from rrbayes.ordinal.likelihood import Responses
 from rrbayes.ordinal.link import LINKS
 
 
-def random_case(seed, link, zeros):
+def random_case(seed, link, zeros, evasive=False):
     """Any device, weights and shape. With `zeros`, some answers rule some categories out."""
     rng = np.random.default_rng(seed)
     p, categories, n = rng.integers(4), rng.integers(2, 7), rng.integers(20, 200)
@@ -18,30 +20,38 @@ def random_case(seed, link, zeros):
         chances[np.arange(n), rng.integers(categories, size=n)] = 0.7
     weights = rng.integers(1, 5, n) if seed % 2 else np.ones(n)
     data = Responses(rng.normal(3, 10, (n, p)), chances, weights.astype(float), LINKS[link])
-    return data, np.r_[rng.normal(0, 0.6, p), np.cumsum(rng.uniform(0.2, 1, categories - 1)) - 1.5]
+    point = np.r_[rng.normal(0, 0.6, p), np.cumsum(rng.uniform(0.2, 1, categories - 1)) - 1.5]
+    if evasive:
+        evaded = np.tile(rng.random((n, 1)) < 0.4, categories) * 1.0
+        evaded[:, 0] = chances[:, 0] if seed % 2 else evaded[:, 0]
+        return replace(data, evaded=evaded), np.append(point, rng.uniform(0.05, 0.9))
+    return data, point
 
 
+@pytest.mark.parametrize("evasive", [False, True])
 @pytest.mark.parametrize("zeros", [False, True])
 @pytest.mark.parametrize("link", LINKS)
-def test_float64_and_float32_equal_the_textbook_formula(link, zeros):
+def test_float64_and_float32_equal_the_textbook_formula(link, zeros, evasive):
     for seed in range(20):
-        data, point = random_case(seed, link, zeros)
-        slopes, cuts, _ = data.split(point)
+        data, point = random_case(seed, link, zeros, evasive)
+        slopes, cuts, _, evasion = data.split(point)
         truths = data.link.probabilities(data.whitened @ slopes, cuts)
-        expected = data.weights @ np.log((truths * data.chances).sum(axis=1))
+        chances = (1 - evasion) * data.chances + evasion * data.evaded if evasive else data.chances
+        expected = data.weights @ np.log((truths * chances).sum(axis=1))
         assert data.log_likelihood(data.split(point))[0] == pytest.approx(expected, rel=1e-9)
         fast = kernel.log_likelihoods(data, data.split(point[:, None]))
         by_row = kernel.log_chances(data, data.split(point[:, None]), slice(None))
         assert [*fast, *data.weights @ by_row] == pytest.approx([expected] * 2, abs=2e-5 * data.weights.sum())
 
 
+@pytest.mark.parametrize("evasive", [False, True])
 @pytest.mark.parametrize("penalty", [{}, {"slopes": 0.5, "cuts": 0.2}])
 @pytest.mark.parametrize("link", LINKS)
-def test_derivatives_equal_differences(link, penalty):
+def test_derivatives_equal_differences(link, penalty, evasive):
     for seed in range(20):
-        data, point = random_case(seed, link, zeros=seed % 3 == 0)
-        objective, (slopes, cuts, _) = search.objective(data, **penalty), data.split(point)
-        point = np.r_[slopes, cuts[data.middle_cut], np.sqrt(np.diff(cuts))]
+        data, point = random_case(seed, link, seed % 3 == 0, evasive)
+        objective, (slopes, cuts, _, evasion) = search.objective(data, **penalty), data.split(point)
+        point = np.r_[slopes, cuts[data.middle_cut], np.sqrt(np.diff(cuts)), evasion]
         assert search.unpack(point, data)[1] == pytest.approx(cuts)
         _, gradient, hessian = objective(point)
         for i, step in enumerate(1e-5 * np.eye(len(point))):

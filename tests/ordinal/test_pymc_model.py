@@ -38,6 +38,7 @@ def whitened(usual, data):
         (DefaultPrior(adapts=False, anchors=ANCHORS), example(g=1, link="logit")),
         (DefaultPrior(stats.skewnorm(3, 0.2, 0.5), 1.0, adapts=False), example()),
         (DefaultPrior(), example(g=1, slopes=())),
+        (DefaultPrior(adapts=False), replace(example(), evaded=np.random.default_rng(0).random((60, 4)))),
         (PaperPrior("normal", ANCHORS), example(link="logit")),
         (PaperPrior("normal", ANCHORS), example(g=1)),
         *((DefaultPrior(adapts=False), example(g=1 - 1e-9, link=link)) for link in ("probit", "logit")),

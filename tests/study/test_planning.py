@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rrbayes import Device, fit_ordinal, plan_survey
+from rrbayes import Device, Sampling, fit_ordinal, plan_survey
 from rrbayes.ordinal.simulate import simulate
 from rrbayes.study.planning import PlanSettings
 
@@ -53,3 +53,31 @@ def test_privacy_costs_respondents():
 def test_refusals(changes, message):
     with pytest.raises(ValueError, match=message):
         PlanSettings(**changes).plan()
+
+
+def test_clusters_give_kishs_design_effect():
+    plan = plan_survey(Device.direct(), [0.5, 0.5], 0.001, cluster_size=11, icc=0.3)
+    kish = 1 + 10 * 2 / np.pi * np.arcsin(0.3)  # the correlation of two signs
+    simple = plan_survey(Device.direct(), [0.5, 0.5], 0.001)
+    for length in ("prevalence_length", "interval_length"):
+        assert getattr(plan, length)(100) == pytest.approx(
+            np.sqrt(kish) * getattr(simple, length)(100), rel=1e-4
+        )
+    assert plan.n_needed % 11 == 0 and f"design effect {kish:.2f}" in str(plan)
+
+
+@pytest.mark.parametrize("shared", [True, False])
+def test_a_plan_with_clusters_and_evasion_has_the_length_that_a_fit_finds(shared):
+    rng, device, clusters = np.random.default_rng(0), Device.forced(0.75, 3), np.arange(80_000) // 8
+    field = {"evasion": 0.2, "evaders": "carriers", "cluster_size": 8, "icc": 0.4, "shared_covariate": shared}
+    plan, x = plan_survey(device, [0.5, 0.3, 0.2], 0.4, **field), rng.normal(size=len(clusters))
+    x = x[clusters] if shared else x
+    latent = 0.4 * x + 0.4**0.5 * rng.normal(size=len(x))[clusters] + 0.6**0.5 * rng.normal(size=len(x))
+    evaded = device.with_evasion(0.2, "carriers")
+    data = pd.DataFrame({"x": x, "c": clusters, "y": evaded.respond(np.digitize(latent, plan.cuts), rng)})
+    slope = (
+        fit_ordinal("y ~ x", data, evaded, method="ml", sampling=Sampling(clusters="c")).summary().loc["x"]
+    )
+    assert slope.upper - slope.lower == pytest.approx(plan.interval_length(len(x)), rel=0.04)
+    ignored = fit_ordinal("y ~ 1", data, device, method="ml").prevalence().estimate
+    np.testing.assert_allclose(ignored, plan.apparent, atol=0.015)

@@ -90,9 +90,7 @@ def build_design(
     check_table(data)
     parsed = parse(formula, tuple(data.columns.tolist()), tuple(extra_columns))
     used = list(dict.fromkeys([*parsed.outcome.columns, *parsed.covariates, *extra_columns]))
-    kept, gaps = _complete(data, used)
-    if usable is not None:
-        kept &= usable
+    kept, gaps = _complete(data, used, usable)
     expressions = parsed.factors | {parsed.outcome.text: parsed.outcome}
     while True:
         notes = [f"Rows with missing values were dropped ({', '.join(gaps)})."] if gaps else []
@@ -139,10 +137,13 @@ def column_of(data: pd.DataFrame, name: str) -> pd.Series:
     return column
 
 
-def _complete(data: pd.DataFrame, names: Sequence[str]) -> tuple[np.ndarray, list[str]]:
-    kept, gaps = np.ones(len(data), bool), []
+def _complete(
+    data: pd.DataFrame, names: Sequence[str], usable: np.ndarray | None = None
+) -> tuple[np.ndarray, list[str]]:
+    usable = np.ones(len(data), bool) if usable is None else usable
+    kept, gaps = usable.copy(), []
     for name in names:
-        missing = columns.is_missing(column_of(data, name))
+        missing = columns.is_missing(column_of(data, name)) & usable
         if missing.any():
             kept &= ~missing
             gaps.append(f"{missing.sum():,} in {name!r}")

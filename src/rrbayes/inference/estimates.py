@@ -9,7 +9,6 @@ import numpy as np
 from rrbayes.inference import weighted
 from rrbayes.inference.profile import Region
 from rrbayes.inference.progress import track
-from rrbayes.inference.weighted import WALD_MULTIPLE
 
 
 @dataclass
@@ -26,6 +25,8 @@ class Posterior:
     """The terms that `summary` describes."""
     trace: Any = None
     """The chains, if NUTS made the draws."""
+    influence: np.ndarray | None = None
+    """Under a sampling design: each cluster's part in the error of the `parameters`."""
 
     @property
     def by_chain(self) -> np.ndarray:
@@ -68,11 +69,17 @@ class Maximum:
     log_likelihood: float
     diagnostics: dict[str, float]
     watched: slice | list[int] = field(default_factory=lambda: slice(None))
-    least: np.ndarray | float = -np.inf
+    limits: tuple[Any, Any] = (-np.inf, np.inf)
     """Where each term's Wald interval stops: at zero, for a standard deviation."""
     source: "Maximum | None" = None
     region: Region | None = None
     """The likelihood's, if the maximum is on a boundary."""
+    searched: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """`point` in the search's coordinates."""
+    df: float = np.inf
+    """Of the covariance, where a sampling design's clusters estimate it."""
+    influence: np.ndarray | None = None
+    """As a posterior's."""
 
     @property
     def parameters(self) -> "Maximum":
@@ -82,7 +89,8 @@ class Maximum:
     def summary(self) -> dict[str, np.ndarray]:
         estimate = np.where(self.finite, self.point, np.nan)
         sd = np.where(self.finite, np.linalg.norm(self.root, axis=1), np.nan)
-        lower, upper = np.maximum(estimate - WALD_MULTIPLE * sd, self.least), estimate + WALD_MULTIPLE * sd
+        reach, (least, most) = weighted.wald_multiple(self.df) * sd, self.limits
+        lower, upper = np.maximum(estimate - reach, least), np.minimum(estimate + reach, most)
         columns = {"estimate": estimate, "sd": sd, "lower": lower, "upper": upper}
         return {name: column[self.watched] for name, column in columns.items()}
 

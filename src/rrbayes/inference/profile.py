@@ -5,7 +5,7 @@ its maximum.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -33,6 +33,8 @@ class Region:
     """Finds a peak near `best` that is never on a boundary."""
     terms: Callable[[np.ndarray], np.ndarray]
     """The reported terms, for columns of parameters."""
+    inflation: Callable[[Quantity], float] | None = None
+    """A quantity's design effect, by which the log likelihood is divided (Rao and Scott's correction)."""
 
     @cached_property
     def inner(self) -> np.ndarray:
@@ -47,6 +49,15 @@ class Region:
     def interval(self, quantity: Quantity) -> tuple[float, float]:
         """An end is infinite if nothing in the region holds the quantity back."""
         with np.errstate(all="ignore"):
+            if self.inflation:
+                factor = self.inflation(quantity)
+
+                def flattened(point: np.ndarray) -> newton.Derivatives:
+                    value, gradient, hessian = self.objective(point)
+                    return value / factor, gradient / factor, hessian / factor
+
+                corrected = replace(self, objective=flattened, penalized=lambda: self._peak, inflation=None)
+                return corrected.interval(quantity)
             return -self._largest(lambda points: -quantity(points)), self._largest(quantity)
 
     @cached_property

@@ -185,8 +185,16 @@ class StatedPrior(NamedTuple):
             return f"{_called(prior.family)}{stretched} on each standardized slope"
         sizes = sorted({scale for kind in self.scales for scale in kind})
         scales = " or ".join(f"{scale:.2g}" if prior.adapts else f"{scale:g}" for scale in sizes)
-        growth = ", growing if the data call for it" * prior.adapts
-        return f"{prior.family} with scale {scales} on each standardized slope{growth}"
+        family = f"student_t({DF['student_t']:g})" if prior.family == "student_t" else prior.family
+        stated = f"{family} with scale {scales} on each standardized slope"
+        if not prior.adapts:
+            return stated
+        chances = " and ".join(f"{chance:.2g}" for chance in self.chances)
+        mixed = f"with chances {chances}, and " * (len(self.chances) > 1)
+        return (
+            f"{stated}, growing if the data call for it\n"
+            f"({mixed}times one Pareto({growth_tail(len(self.kinds)):g}) factor of at most {MAX_GROWTH:g})"
+        )
 
 
 def growth_tail(slopes: int) -> float:

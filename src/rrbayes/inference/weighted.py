@@ -13,6 +13,15 @@ STATISTICS = ("lower", "median", "upper", "spread", "mean", "sd", "trimmed_mean"
 ERRORS = ("end_error", "mean_error", "trimmed_error")
 
 
+def wald_multiple(df: float) -> float:
+    return WALD_MULTIPLE if df == np.inf else float(special.stdtrit(df, (1 + LEVEL) / 2))
+
+
+def p_value(estimate: np.ndarray, sd: np.ndarray, df: float) -> np.ndarray:
+    """Of Wald's two-sided test of zero. A figure with no variance has none."""
+    return 2 * special.stdtr(min(df, 1e9), -np.abs(estimate) / np.where(sd > 0, sd, np.nan))
+
+
 def describe(draws: np.ndarray, weights: np.ndarray) -> dict[str, np.ndarray]:
     """The `STATISTICS` and `ERRORS` of each row of `draws`.
 

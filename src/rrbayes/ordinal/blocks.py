@@ -12,7 +12,7 @@ TIED = 1e-7
 
 
 class Blocks(NamedTuple):
-    """One set of parameters, or one set per column. A model without groups has no row of `group_sd`.
+    """One set of parameters, or one set per column. A block that the model lacks has no rows.
 
     On the usual scale, the latent error has the link's own spread and the slopes are those of the
     covariates. The engines work with `whitened` ones instead.
@@ -21,6 +21,8 @@ class Blocks(NamedTuple):
     slopes: np.ndarray
     cuts: np.ndarray
     group_sd: np.ndarray
+    evasion: np.ndarray
+    """The share who give the lowest answer, whatever the device says."""
 
     def stacked(self) -> np.ndarray:
         return np.concatenate(self)

@@ -1,7 +1,8 @@
 """Coordinates in which the posterior of the slopes and cuts is close to elliptical.
 
 Strong slopes leave a long ridge along which slopes and cuts grow together. All but the plainest system
-measure the cuts relative to that growth. All take the gaps between cuts in logs.
+measure the cuts relative to that growth. All take the gaps between cuts in logs, and the log odds of
+evasion.
 """
 
 from dataclasses import dataclass
@@ -9,9 +10,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from rrbayes.ordinal.blocks import Blocks
 from rrbayes.ordinal.likelihood import Responses
+from rrbayes.ordinal.link import LOGIT
 
 
 @dataclass(frozen=True)
@@ -22,18 +25,22 @@ class Coordinates:
 
     def parameters(self, points: np.ndarray) -> tuple[Blocks, np.ndarray]:
         """The whitened parameters, and the log Jacobian of the map to them."""
-        slopes, coded, group_sd = self.data.split(points)
+        slopes, coded, group_sd, evasion = self.data.split(points)
         cuts = coded * self.data.link.noise_sd
         for j in range(1, len(cuts)):
             cuts[j] = cuts[j - 1] + np.exp(coded[j])
         slopes, growth, log_jacobian = self._grown(slopes, len(cuts))
-        return Blocks(slopes, cuts * growth, group_sd), log_jacobian + coded[1:].sum(axis=0)
+        if len(evasion):
+            log_jacobian = log_jacobian + LOGIT.log_density(evasion[0])
+            evasion = special.expit(evasion)
+        return Blocks(slopes, cuts * growth, group_sd, evasion), log_jacobian + coded[1:].sum(axis=0)
 
     def points(self, whitened: Blocks) -> np.ndarray:
         """The inverse of `parameters`."""
         slopes, growth = self._shrunk(whitened.slopes)
         cuts = whitened.cuts / growth
-        return np.concatenate([slopes, cuts[:1] / self.data.link.noise_sd, np.log(cuts[1:] - cuts[:-1])])
+        first, gaps = cuts[:1] / self.data.link.noise_sd, np.log(cuts[1:] - cuts[:-1])
+        return np.concatenate([slopes, first, gaps, special.logit(whitened.evasion)])
 
     def _grown(self, points: np.ndarray, cuts: int) -> tuple[np.ndarray, Any, Any]:
         """The slopes; the factor by which they stretch so many cuts; and the log Jacobian of both."""

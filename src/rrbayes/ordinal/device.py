@@ -2,16 +2,22 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-MAX_CATEGORIES = 50
-ROUNDING = 0.002
-"""Probabilities that were typed rounded may miss a sum of 1 by this much."""
+from rrbayes.ordinal.device_arguments import (
+    MAX_CATEGORIES,
+    count,
+    probabilities,
+    shared_index,
+    summing_to_one,
+)
+
+EVADERS = ("anyone", "carriers")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,6 +37,8 @@ class Device:
     """The rows' labels, if they came from pandas."""
     items: int | None = 1
     """How many questions' answers it adds up, or None for a matrix that the user gave."""
+    arms: tuple[tuple[Hashable, str], ...] = ()
+    """After `by_label`: for each matrix, its label and its device's name."""
 
     @classmethod
     def forced(
@@ -40,18 +48,18 @@ class Device:
 
         `shares` are the shares among forced answers, so they sum to 1. They are equal unless given.
         """
-        g = _probabilities("truthful", truthful, (0, 1))
+        g = probabilities("truthful", truthful, (0, 1))
         if shares is None:
             if categories is None:
                 raise ValueError("A forced-response device needs categories (how many) or shares.")
-            q = np.full(_count(categories), 1 / categories)
+            q = np.full(count(categories), 1 / categories)
         else:
-            q = _probabilities("shares", shares, (1, 2))
-            if _count(q.shape[-1]) != (categories if categories is not None else q.shape[-1]):
+            q = probabilities("shares", shares, (1, 2))
+            if count(q.shape[-1]) != (categories if categories is not None else q.shape[-1]):
                 raise ValueError(
                     f"shares has {q.shape[-1]} values but categories is {categories}: give one each."
                 )
-            q = _summing_to_one(
+            q = summing_to_one(
                 q,
                 "shares sum to {:.4g}, not 1. Give the shares among the forced answers only: "
                 "forced chances of 1/6 and 1/6 are shares of 1/2 and 1/2.",
@@ -61,14 +69,14 @@ class Device:
             name += ", forced shares " + ", ".join(f"{share:.3g}" for share in q)
         if g.ndim == 1 and q.ndim == 2 and len(g) != len(q):
             raise ValueError(f"truthful has {len(g)} rows but shares has {len(q)}: give one value per row.")
-        g, index = g[..., None, None], _shared_index(truthful, shares if q.ndim == 2 else None)
+        g, index = g[..., None, None], shared_index(truthful, shares if q.ndim == 2 else None)
         return cls._of(name, g * np.eye(q.shape[-1]) + (1 - g) * q[..., None, :], index)
 
     @classmethod
     def direct(cls, categories: int | None = None) -> "Device":
         """No randomization. Without `categories`, the data decide how many there are."""
         name = "direct question"
-        return cls(name, np.empty((0, 0, 0)) if categories is None else np.eye(_count(categories))[None])
+        return cls(name, np.empty((0, 0, 0)) if categories is None else np.eye(count(categories))[None])
 
     @classmethod
     def warner(cls, p: ArrayLike) -> "Device":
@@ -86,19 +94,38 @@ class Device:
     @classmethod
     def unrelated(cls, truthful: ArrayLike, prevalence: ArrayLike) -> "Device":
         """Answer the sensitive question with probability `truthful`, or else one of known `prevalence`."""
-        yes = _probabilities("prevalence", prevalence, (0, 1))
+        yes = probabilities("prevalence", prevalence, (0, 1))
         device = cls.forced(truthful, shares=np.stack([1 - yes, yes], axis=-1))
         name = device.name.replace("forced response", "unrelated question").replace("forced shares", "shares")
-        return replace(device, name=name, index=_shared_index(truthful, prevalence))
+        return replace(device, name=name, index=shared_index(truthful, prevalence))
+
+    @classmethod
+    def triangular(cls, p: ArrayLike) -> "Device":
+        """Say whether either is true: the sensitive statement, or an innocuous one of prevalence `p`."""
+        return cls._by_yeses("triangular", 1, probabilities("p", p, (0, 1)), p=p)
+
+    @classmethod
+    def mangat(cls, p: ArrayLike) -> "Device":
+        """Carriers say yes. The others say no with probability `p`, or else yes."""
+        return cls._by_yeses("Mangat's device", 1, 1 - probabilities("p", p, (0, 1)), p=p)
+
+    @classmethod
+    def kuk(cls, p1: ArrayLike, p2: ArrayLike) -> "Device":
+        """Name the colour of one card. Carriers draw from a deck whose share of red is `p1`, the others `p2`.
+
+        The higher answer is "red".
+        """
+        decks = probabilities("p1", p1, (0, 1)), probabilities("p2", p2, (0, 1))
+        return cls._by_yeses("Kuk's device", *decks, p1=p1, p2=p2)
 
     @classmethod
     def from_matrix(cls, matrix: ArrayLike) -> "Device":
         """`matrix[truth][answer]` is the chance of that answer. Stack n matrices for n rows."""
-        values = _probabilities("matrix", matrix, (2, 3))
+        values = probabilities("matrix", matrix, (2, 3))
         if values.shape[-1] != values.shape[-2]:
             raise ValueError(f"matrix has shape {values.shape}: give one row and one column per category.")
-        _count(values.shape[-1])
-        values = _summing_to_one(
+        count(values.shape[-1])
+        values = summing_to_one(
             values,
             "A row of matrix sums to {:.4g}, not 1. Each row holds the chances of the answers for one "
             "true category, so transpose a matrix whose columns sum to 1.",
@@ -141,6 +168,7 @@ class Device:
             raise ValueError(f"devices must state one number of categories, not {sorted(sizes) or 'none'}.")
         (categories,), choice = sizes, np.full(len(column), -1)
         stacks: list[np.ndarray] = []
+        arms: list[tuple[Hashable, str]] = []
         for label, device in devices.items():
             rows = column.isin([label]).to_numpy()
             whole = device.choice is not None and len(device.choice) == len(column)
@@ -149,9 +177,30 @@ class Device:
             own = np.zeros(1, int) if device.choice is None else device.choice
             choice[rows] = np.where(own < 0, -1, own + sum(map(len, stacks)))
             stacks.append(device.matrices)
+            arms += [(label, device.name)] * len(device.matrices)
         items = {device.items for device in devices.values() if not device.is_direct}
         shared = 1 if 1 in items else items.pop() if len(items) == 1 else None
-        return cls("several devices", np.concatenate(stacks), choice, _shared_index(labels), shared)
+        return cls(
+            "several devices", np.concatenate(stacks), choice, shared_index(labels), shared, tuple(arms)
+        )
+
+    def with_evasion(self, share: float, who: str = "anyone") -> "Device":
+        """This device, where a known `share` gives the lowest answer whatever it says.
+
+        `who` evades is "anyone", or only "carriers": those whose truth is not the lowest category.
+        """
+        if not (isinstance(share, Real) and 0 <= float(share) < 1):
+            raise ValueError(f"The share that evades is {share!r}, but must be from 0 to below 1.")
+        matrices = (1 - share) * self.matrices + share * self.evaded(who).matrices
+        return replace(self, name=f"{self.name}; {share:.3g} of {who} evading", matrices=matrices)
+
+    def evaded(self, who: str) -> "Device":
+        """What becomes of this device among those who evade it."""
+        if who not in EVADERS:
+            raise ValueError(f"Who evades is {who!r}, but must be one of {', '.join(map(repr, EVADERS))}.")
+        matrices = self.matrices.copy()
+        matrices[:, int(who == "carriers") :] = np.eye(self.categories or len(self.matrix))[0]
+        return replace(self, matrices=matrices)
 
     @property
     def categories(self) -> int:
@@ -242,10 +291,19 @@ class Device:
 
     @classmethod
     def _mirrored(cls, name: str, p: ArrayLike) -> "Device":
-        same = _probabilities("p", p, (0, 1))
+        same = probabilities("p", p, (0, 1))
         name += f", p {same:.3g}" if same.ndim == 0 else ""
         same = same[..., None, None]
-        return cls._of(name, np.where(np.eye(2), same, 1 - same), _shared_index(p))
+        return cls._of(name, np.where(np.eye(2), same, 1 - same), shared_index(p))
+
+    @classmethod
+    def _by_yeses(cls, name: str, carriers: Any, others: np.ndarray, **stated: Any) -> "Device":
+        """From the chance of a yes for each kind of respondent."""
+        if np.ndim(carriers) == others.ndim == 1 and len(carriers) != len(others):
+            raise ValueError(f"p1 has {len(carriers)} rows but p2 has {len(others)}: give one value per row.")
+        name += "".join(f", {key} {float(value):.3g}" for key, value in stated.items() if not np.ndim(value))
+        yes = np.stack(np.broadcast_arrays(others, carriers), axis=-1)
+        return cls._of(name, np.stack([1 - yes, yes], axis=-1), shared_index(*stated.values()))
 
     @classmethod
     def _of(cls, name: str, matrix: np.ndarray, index: pd.Index | None = None) -> "Device":
@@ -262,43 +320,7 @@ class Device:
             raise ValueError(
                 f"The device ({name}) carries no information about some categories: with the matrix "
                 f"{matrices[deficient][0].round(3).tolist()}, different truths give the same answers. "
-                "Check its probabilities: truthful must be above 0, and p must not be 1/2."
+                "Check its probabilities: truthful must be above 0, Warner's or a crosswise p must not be "
+                "1/2, and carriers must say yes more or less often than the others."
             )
         return cls(name, matrices, choice, index)
-
-
-def _probabilities(name: str, value: Any, dimensions: tuple[int, int]) -> np.ndarray:
-    """`dimensions` are those of one value and of one value per row."""
-    try:
-        values = np.array(value, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must hold numbers between 0 and 1 ({error}).") from None
-    if values.ndim not in dimensions or not values.size:
-        kind = ("a number", "a list of numbers", "a square table")[dimensions[0]]
-        raise ValueError(f"{name} must be {kind}, or one per row, but has shape {values.shape}.")
-    outside = values[(values < 0) | (values > 1)]
-    if outside.size:
-        raise ValueError(f"{name} is {outside[0]:g}, but must be a probability between 0 and 1.")
-    return values
-
-
-def _count(categories: Any) -> int:
-    if not isinstance(categories, Integral) or not 2 <= int(categories) <= MAX_CATEGORIES:
-        raise ValueError(f"categories must be a whole number from 2 to {MAX_CATEGORIES}, not {categories!r}.")
-    return int(categories)
-
-
-def _summing_to_one(values: np.ndarray, complaint: str) -> np.ndarray:
-    sums = values.sum(axis=-1, keepdims=True)
-    wrong = sums[np.abs(sums - 1) > ROUNDING]
-    if wrong.size:
-        raise ValueError(complaint.format(wrong[0]))
-    return values / sums
-
-
-def _shared_index(*arguments: Any) -> pd.Index | None:
-    """The row labels of whichever arguments are pandas columns."""
-    indexes = [each.index for each in arguments if isinstance(each, pd.Series | pd.DataFrame)]
-    if len(indexes) == 2 and not indexes[0].equals(indexes[1]):
-        raise ValueError("The device's columns have different rows: take them from one table.")
-    return indexes[0] if indexes else None

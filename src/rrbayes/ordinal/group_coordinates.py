@@ -39,7 +39,7 @@ class Grouped(Coordinates):
     """Each axis stretches by this power of the width."""
 
     def parameters(self, points: np.ndarray) -> tuple[Blocks, np.ndarray]:
-        slopes, cuts, u = self.data.split(points)
+        slopes, cuts, u, _ = self.data.split(points)
         centre, stretches, log_width = self._given(u)
         stretched = np.concatenate([slopes, cuts]) * stretches
         whitened, log_jacobian = self.inner.parameters(centre + self.axes @ stretched)

@@ -42,7 +42,7 @@ class Integrals:
     def add_to(self, log_prior: np.ndarray, whitened: Blocks, points: np.ndarray) -> None:
         """Add each draw's log likelihood. Its `points` measure the slopes and cuts in standard deviations."""
         if self.sample:
-            slopes, cuts, _ = self.data.split(np.abs(points) > FAR)
+            slopes, cuts, *_ = self.data.split(np.abs(points) > FAR)
             far = np.flatnonzero(np.isfinite(log_prior) & (slopes.any(axis=0) | cuts.any(axis=0)))
             log_prior[far[self.sample._of(whitened, far) < self.least]] = -np.inf
         finite = np.isfinite(log_prior)

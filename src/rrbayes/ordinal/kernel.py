@@ -35,13 +35,17 @@ def log_likelihoods(data: Responses, whitened: Blocks) -> np.ndarray:
     parameters = np.zeros((data.layout.size, -(-draws // LANES) * LANES), dtype=f32)
     padded = data.split(parameters)
     padded.slopes[:, :draws], padded.cuts[:, :draws] = whitened.slopes, whitened.cuts
-    multiply = data.floor > TRUSTED and bool((data.weights == 1).all())
+    padded.evasion[:, :draws] = whitened.evasion
+    multiply = data.floor > TRUSTED and data.evaded is None and bool((data.weights == 1).all())
     rows_per_log = factors_per_log(data) if multiply else 1
     total, smallest = np.zeros(parameters.shape[1]), np.ones(parameters.shape[1], dtype=f32)
     for first in track(range(0, len(data.x), ROWS_PER_CALL), "Weighing draws"):
         rows = slice(first, first + ROWS_PER_CALL)
         x, chances, weights = data.whitened[rows], data.chances[rows], data.weights[rows]
-        _accumulate(x, chances, weights, parameters, data.link.is_logit, rows_per_log, total, smallest)
+        evaded = chances[:0] if data.evaded is None else data.evaded[rows]
+        _accumulate(
+            x, chances, evaded, weights, parameters, data.link.is_logit, rows_per_log, total, smallest
+        )
     if not multiply:
         doubtful = (smallest[:draws] < TRUSTED) | (data.weights @ data.weights > HEAVY_WEIGHTS**2)
         recompute(total[:draws], doubtful, data, whitened)
@@ -52,6 +56,9 @@ def log_chances(data: Responses, whitened: Blocks, rows: slice) -> np.ndarray:
     """The log probability of each of these rows' answers, under each column. It stops at about -64."""
     eta, cuts = data.whitened[rows] @ whitened.slopes, np.ascontiguousarray(whitened.cuts, f32)
     chances = _chances(data.chances[rows], eta.astype(f32), cuts, data.link.is_logit)
+    if data.evaded is not None:
+        evaded = _chances(data.evaded[rows], eta.astype(f32), cuts, data.link.is_logit)
+        chances = chances + whitened.evasion * (evaded - chances)
     return np.log(chances.clip(1e-28), dtype=float)
 
 
@@ -125,6 +132,7 @@ def _chances(chances: np.ndarray, eta: np.ndarray, cuts: np.ndarray, logit: bool
 def _accumulate(
     x: np.ndarray,
     chances: np.ndarray,
+    evaded: np.ndarray,
     weights: np.ndarray,
     parameters: np.ndarray,
     logit: bool,
@@ -135,7 +143,8 @@ def _accumulate(
     rows, p = x.shape
     block = np.empty((len(parameters), LANES), f32)
     eta, base, tails = np.empty(LANES, f32), np.empty(LANES, f32), np.empty(LANES, f32)
-    product, cuts = np.ones(LANES, f32), block[p:]
+    product, cuts = np.ones(LANES, f32), block[p : p + chances.shape[1] - 1]
+    evasion, if_evaded = block[-1], np.empty(LANES, f32)
     for first in range(0, parameters.shape[1], LANES):
         for i in range(len(parameters)):
             for lane in range(LANES):
@@ -149,6 +158,12 @@ def _accumulate(
                 for lane in range(LANES):
                     eta[lane] += value * block[i, lane]
             multiply_by_chance(product, chances, row, cuts, eta, logit, base, tails, LANES)
+            if len(evaded):  # then each row has its own logarithm
+                for lane in range(LANES):
+                    if_evaded[lane] = evasion[lane]
+                multiply_by_chance(if_evaded, evaded, row, cuts, eta, logit, base, tails, LANES)
+                for lane in range(LANES):
+                    product[lane] = product[lane] * (f32(1) - evasion[lane]) + if_evaded[lane]
             if (row + 1) % rows_per_log == 0 or row == rows - 1:
                 for lane in range(LANES):
                     value = product[lane]

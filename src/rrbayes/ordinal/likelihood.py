@@ -9,8 +9,10 @@ import numpy as np
 from rrbayes.inference.basis import Basis, moments
 from rrbayes.inference.layout import Layout
 from rrbayes.inference.newton import Derivatives
-from rrbayes.ordinal import independent, intercepts
+from rrbayes.inference.sandwich import Clusters
+from rrbayes.ordinal import independent, intercepts, scores
 from rrbayes.ordinal.blocks import Blocks, layout_of
+from rrbayes.ordinal.device import Device
 from rrbayes.ordinal.groups import OWN, Groups, Rows, counted
 from rrbayes.ordinal.link import PROBIT, Link
 
@@ -32,6 +34,20 @@ class Responses:
     """Each row's group, numbered from 0. The rows of a group share a normal random intercept."""
     through_origin: bool = False
     """A binary model with no intercept: its cut is 0, and no parameter."""
+    evaded: np.ndarray | None = None
+    """As `chances`, for a respondent who evades. The share who do is then a parameter."""
+    clusters: Clusters | None = None
+    """Of a sampling design. The `weights` are then its own, scaled to a mean of 1, and not counts."""
+    devices: tuple[Device, ...] = ()
+    """Those that gave `chances` and `evaded`, for questions about the answers that were not given."""
+
+    @classmethod
+    def through(
+        cls, device: Device, answers: np.ndarray, evaders: str | None = None, **fields: Any
+    ) -> "Responses":
+        devices = (device, device.evaded(evaders)) if evaders else (device,)
+        evaded = devices[-1].chances(answers) if evaders else None
+        return cls(chances=device.chances(answers), evaded=evaded, devices=devices, **fields)
 
     def __deepcopy__(self, memo: object) -> "Responses":
         """Nothing changes one, and a study copies its data for every fit."""
@@ -48,12 +64,12 @@ class Responses:
     @cached_property
     def layout(self) -> Layout:
         cuts = self.categories - 1 - self.through_origin
-        return layout_of(self.covariates, cuts, int(self.groups is not None))
+        return layout_of(self.covariates, cuts, int(self.groups is not None), int(self.evaded is not None))
 
     def split(self, values: np.ndarray) -> Blocks:
         """Views of one vector of parameters, or of a column for each."""
-        slopes, cuts, group_sd = self.layout.places.values()
-        return Blocks(values[slopes], values[cuts], values[group_sd])
+        slopes, cuts, group_sd, evasion = self.layout.places.values()
+        return Blocks(values[slopes], values[cuts], values[group_sd], values[evasion])
 
     def every_cut(self, parameters: Blocks) -> np.ndarray:
         return np.zeros_like(parameters.slopes[:1]) if self.through_origin else parameters.cuts
@@ -61,12 +77,12 @@ class Responses:
     def unwhitened(self, whitened: Blocks) -> Blocks:
         """The parameters on the usual scale."""
         slopes = self.basis.to_slopes @ whitened.slopes
-        return Blocks(slopes, whitened.cuts + self.basis.centre @ slopes, whitened.group_sd)
+        return Blocks(slopes, whitened.cuts + self.basis.centre @ slopes, whitened.group_sd, whitened.evasion)
 
     def rewhitened(self, usual: Blocks) -> Blocks:
         """The inverse of `unwhitened`."""
         slopes = np.linalg.solve(self.basis.to_slopes, usual.slopes)
-        return Blocks(slopes, usual.cuts - self.basis.centre @ usual.slopes, usual.group_sd)
+        return Blocks(slopes, usual.cuts - self.basis.centre @ usual.slopes, usual.group_sd, usual.evasion)
 
     @cached_property
     def to_usual(self) -> Blocks:
@@ -101,6 +117,13 @@ class Responses:
         x, groups = self.x[rows], np.unique(self.groups[rows], return_inverse=True)[1]
         return self._in_same_basis(x=x, chances=self.chances[rows], weights=counts[rows] * 1.0, groups=groups)
 
+    def tempered(self, inflation: float) -> "Responses":
+        """With less information by this factor, in place of a sampling design."""
+        return self._in_same_basis(weights=self.weights / inflation, clusters=None)
+
+    def chances_given(self, evasion: np.ndarray) -> np.ndarray:
+        return scores.mixed((self.chances, self.evaded), evasion)
+
     def _in_same_basis(self, **changes: Any) -> "Responses":
         other = replace(self, **changes)
         vars(other)["basis"] = self.basis  # as `cached_property` would keep it
@@ -109,7 +132,7 @@ class Responses:
     @cached_property
     def is_direct(self) -> bool:
         """Whether each answer names its category, which makes the log likelihood concave."""
-        return np.count_nonzero(self.chances) == len(self.chances)
+        return self.evaded is None and np.count_nonzero(self.chances) == len(self.chances)
 
     @cached_property
     def basis(self) -> Basis:
@@ -127,7 +150,7 @@ class Responses:
 
     @cached_property
     def floor(self) -> float:
-        """No answer is less likely than this, whatever the parameters."""
+        """No obedient answer is less likely than this, whatever the parameters."""
         return float(self.chances.min())
 
     @cached_property
@@ -148,8 +171,10 @@ class Responses:
         """Derivatives are in the order of `layout`."""
         slopes, cuts = np.ascontiguousarray(whitened.slopes), np.ascontiguousarray(self.every_cut(whitened))
         if self.groups is None:
-            rows = self.whitened, self.chances, self.weights, self._by_answer
+            rows = self.whitened, self.chances_given(whitened.evasion), self.weights, self._by_answer
             found = independent.log_likelihood(*rows, slopes, cuts, self.link.is_logit, derivatives)
+            if derivatives and self.evaded is not None:
+                found = self.scores(whitened).with_evasion(found, self.whitened, self.weights)
         elif abs(sd := whitened.group_sd[0]) < FARTHEST_SD * self.link.noise_sd:
             found = intercepts.log_likelihood(
                 self.packed.rows, self.packed.copies, slopes, cuts, sd, derivatives
@@ -160,6 +185,10 @@ class Responses:
             return found
         free = np.delete(np.arange(len(found[1])), self.layout["cuts"].start)
         return found[0], found[1][free], found[2][np.ix_(free, free)]
+
+    def scores(self, whitened: Blocks) -> scores.Scores:
+        """Of each row of a model without groups."""
+        return scores.of((self.chances, self.evaded), self.whitened, whitened, self.link)
 
     def intercepts_given(
         self,

@@ -8,7 +8,7 @@ import numpy as np
 
 from rrbayes.inference import handover
 from rrbayes.inference.estimates import Maximum, Posterior
-from rrbayes.ordinal import ml, posterior, search
+from rrbayes.ordinal import design_based, ml, posterior, search
 from rrbayes.ordinal.group_kernel import Guide
 from rrbayes.ordinal.likelihood import Responses
 from rrbayes.ordinal.target import Prior
@@ -47,6 +47,9 @@ def estimate(
 def _nuts(
     data: Responses, prior: Prior, rng: np.random.Generator, centred: bool | None, **settings: Any
 ) -> Posterior:
+    if data.clusters:
+        tempered = partial(_nuts, prior=prior, rng=rng, centred=centred, **settings)
+        return design_based.pseudo_posterior(tempered, data, prior.reporting)
     on_terminal = sys.stderr.isatty()
     if on_terminal:
         print("Compiling the model for NUTS ...", file=sys.stderr)

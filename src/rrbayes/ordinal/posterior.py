@@ -1,11 +1,13 @@
 """The posterior by the fast engine."""
 
+from functools import partial
+
 import numpy as np
 
 from rrbayes.inference import importance, thorough
 from rrbayes.inference.estimates import Posterior
 from rrbayes.inference.mixture import Mixture
-from rrbayes.ordinal import ml, rivals
+from rrbayes.ordinal import design_based, ml, rivals
 from rrbayes.ordinal.likelihood import Responses
 from rrbayes.ordinal.priors import PaperPrior
 from rrbayes.ordinal.target import Prior, Target
@@ -15,6 +17,9 @@ def sample(
     data: Responses, prior: Prior, rng: np.random.Generator, draws: int = importance.MIN_EFFECTIVE_SIZE
 ) -> Posterior:
     """With at least `draws` effective draws, and a search for other modes."""
+    if data.clusters:
+        tempered = partial(sample, prior=prior, rng=rng, draws=draws)
+        return design_based.pseudo_posterior(tempered, data, prior.reporting)
     coordinates, centre, root, scouts, integrals = prior.start(data, rng)
     # In many dimensions, a proposal's height would overflow unless its width is about 1.
     unit = float(np.exp(np.linalg.slogdet(root)[1] / len(root)))

@@ -32,7 +32,7 @@ def build(data: Responses, prior: Prior, centred: bool = False) -> pm.Model:
     """The model. Its `parameters` are those of the usual scale, in the order of `data.layout`."""
     with pm.Model() as model:
         given = {name: pm.Data(name, value) for name, value in inputs(data, prior).items()}
-        slopes, cuts, group_sd = pymc_priors.parameters(prior, data, given)
+        slopes, cuts, group_sd, evasion = pymc_priors.parameters(prior, data, given)
         every_cut, scores = pt.zeros(1) if data.through_origin else cuts, given["x"] @ slopes
 
         if data.groups is not None:
@@ -45,10 +45,14 @@ def build(data: Responses, prior: Prior, centred: bool = False) -> pm.Model:
                 intercepts = expected + group_sd[0] * pm.Normal("standard_effects", 0, 1, shape=count)
             scores += middle + intercepts[given["group"]]
 
+        if data.evaded is not None:
+            given["chances"] = (1 - evasion[0]) * given["chances"] + evasion[0] * given["evaded"]
+
         pm.Potential("answers", given["weights"] @ _form(data)(every_cut, scores, given, data.link))
 
         slopes = slopes / given["scale"]
-        pm.Deterministic("parameters", pt.concatenate([slopes, cuts + given["centre"] @ slopes, group_sd]))
+        cuts = cuts + given["centre"] @ slopes
+        pm.Deterministic("parameters", pt.concatenate([slopes, cuts, group_sd, evasion]))
     return model
 
 
@@ -68,6 +72,8 @@ def inputs(data: Responses, prior: Prior) -> dict[str, np.ndarray]:
         x, given = x[rows] - means[group], given | {"group": group, "group_means": means}
     chances = np.ascontiguousarray(data.chances[rows].T)
     answers = {"truths": chances.argmax(axis=0).astype(np.int32)} if data.is_direct else {"chances": chances}
+    if data.evaded is not None:
+        answers["evaded"] = np.ascontiguousarray(data.evaded.T)
     return given | answers | {"x": x, "weights": weights}
 
 
@@ -99,7 +105,7 @@ def _form(data: Responses) -> Any:
     """The quickest way to an answer's log probability that is accurate for these data."""
     if data.is_direct:
         return _log_chance_of_yes_or_no if data.categories == 2 else _log_chance_of_truth
-    if data.floor > SMALL_FLOOR:
+    if data.floor > SMALL_FLOOR or data.evaded is not None:  # the log of a zero chance has no derivative
         return _log_chance
     return _log_chance_in_factors if data.link.is_logit else _log_chance_in_tails
 

@@ -1,4 +1,4 @@
-"""The priors in PyMC. Each gives the slopes of the standardized covariates, the cuts and the groups' sd."""
+"""The priors in PyMC. Each gives the slopes of the standardized covariates, and the other parameters."""
 
 from typing import Any
 
@@ -18,7 +18,9 @@ type Tensor = Any
 
 def parameters(prior: Any, data: Responses, given: dict[str, Tensor]) -> Blocks:
     forms: dict[type, Any] = {DefaultPrior: _default, PaperPrior: _paper, MixedPrior: _mixed}
-    return Blocks(*forms[type(prior)](prior, data, given))
+    slopes, cuts, group_sd = forms[type(prior)](prior, data, given)
+    evasion: Tensor = pt.zeros(0) if data.evaded is None else pm.Beta("evasion", 1, prior.obedience, shape=1)
+    return Blocks(slopes, cuts, group_sd, evasion)
 
 
 def inputs(prior: Prior, data: Responses) -> dict[str, np.ndarray]:

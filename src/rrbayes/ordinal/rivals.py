@@ -80,12 +80,12 @@ class Moves:
     ) -> tuple[np.ndarray, np.ndarray]:
         """The points after a stretch that keeps the shares, a move of the cuts, and a shift of one cell."""
         link = self.target.data.link
-        (slopes, cuts, group_sd), before = self.target.parameters(points)
+        (slopes, cuts, group_sd, evasion), before = self.target.parameters(points)
         widening = link.widening(slopes, group_sd)
         growth = link.widening(slopes * stretch, group_sd) / widening
         steps = self._cells[:, cell] * (link.noise_sd * shift)
         cuts = (cuts + emptying * link.noise_sd * widening) * growth + steps[-1]
-        moved = self.target.points(Blocks(slopes * stretch + steps[:-1], cuts, group_sd))
+        moved = self.target.points(Blocks(slopes * stretch + steps[:-1], cuts, group_sd, evasion))
         log_jacobian = len(slopes) * np.log(np.abs(stretch)) + len(cuts) * np.log(growth)
         return moved, log_jacobian + before - self.target.parameters(moved)[1]
 

@@ -13,7 +13,7 @@ type Anchors = tuple[float, float]
 
 @dataclass(frozen=True)
 class Scale:
-    """The usual scale: slopes, cuts and the groups' sd, as they are."""
+    """The usual scale: the parameters as they are."""
 
     def blocks(self, usual: Blocks) -> dict[str, np.ndarray]:
         return usual._asdict()
@@ -49,7 +49,8 @@ class Anchored(Scale):
         cuts = usual.cuts * sigma + intercept
         cuts[0], cuts[-1] = self.low, self.high
         slopes, group_sd = usual.slopes * sigma, usual.group_sd * sigma
-        return {"Intercept": intercept, "slopes": slopes, "cuts": cuts, "sigma": sigma, "group_sd": group_sd}
+        anchored = {"Intercept": intercept, "slopes": slopes, "cuts": cuts, "sigma": sigma}
+        return anchored | {"group_sd": group_sd, "evasion": usual.evasion}
 
     def finite(self, usual: Blocks) -> np.ndarray:
         return super().finite(usual) & (usual.cuts[-1] - usual.cuts[0] > TIED)

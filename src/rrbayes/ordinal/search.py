@@ -1,9 +1,10 @@
 """Climbing the likelihood.
 
-A point holds the whitened slopes, the middle cut, the square roots of the gaps between cuts, and the
-groups' sd with either sign. Roots keep the cuts in order. They make a category with no share an ordinary
-stationary point, as the free sign does a zero variance. Measured from the middle, an end cut can run off to
-infinity without dragging another coordinate with it.
+A point holds the whitened slopes, the middle cut, the square roots of the gaps between cuts, the groups'
+sd with either sign, and the angle whose squared sine is the share that evades. Roots keep the cuts in order.
+They make a category with no share an ordinary stationary point, as the free sign does a zero variance and
+the angle no evasion. Measured from the middle, an end cut can run off to infinity without dragging another
+coordinate with it.
 """
 
 import numpy as np
@@ -16,17 +17,19 @@ from rrbayes.ordinal.likelihood import Responses
 PENALTY = 0.02
 FIRST_SD = 0.55
 """Of the groups, in standard deviations of the latent error."""
+FIRST_EVASION = 0.15
 
 
 def unpack(points: np.ndarray, data: Responses) -> Blocks:
     """The whitened parameters, of one point or of each column."""
-    slopes, coded, group_sd = data.split(points)
+    slopes, coded, group_sd, angle = data.split(points)
+    evasion = np.sin(angle) ** 2 if len(angle) else angle
     if len(coded) < 2:
-        return Blocks(slopes, coded, group_sd)
+        return Blocks(slopes, coded, group_sd, evasion)
     gaps = coded**2
     gaps[0] = 0
     offsets = gaps.cumsum(axis=0)
-    return Blocks(slopes, offsets - offsets[data.middle_cut] + coded[0], group_sd)
+    return Blocks(slopes, offsets - offsets[data.middle_cut] + coded[0], group_sd, evasion)
 
 
 def objective(data: Responses, **precisions: float) -> Objective:
@@ -40,6 +43,8 @@ def objective(data: Responses, **precisions: float) -> Objective:
     def evaluate(point: np.ndarray) -> Derivatives:
         whitened = unpack(point, data)
         derivatives = data.log_likelihood(whitened, derivatives=True)
+        if data.evaded is not None:
+            derivatives = _by_angle(point, data.layout["evasion"].start, *derivatives, barrier)
         return _by_roots(point, whitened.cuts, first_cut, data.middle_cut, *derivatives, ridges, barrier)
 
     return evaluate
@@ -53,8 +58,8 @@ def penalized_peak(data: Responses) -> Peak:
 
 def stretched(points: np.ndarray, growth: np.ndarray | float, data: Responses) -> np.ndarray:
     """Slopes and cuts grow together, which sharpens the boundaries between categories but keeps them put."""
-    slopes, coded, _ = data.split(points)
-    return np.concatenate([slopes * growth, coded[:1] * growth, coded[1:] * np.sqrt(growth)])
+    slopes, coded, _, angle = data.split(points)
+    return np.concatenate([slopes * growth, coded[:1] * growth, coded[1:] * np.sqrt(growth), angle])
 
 
 def with_group_sd(point: np.ndarray, sd: float, data: Responses) -> np.ndarray:
@@ -77,7 +82,21 @@ def moment_start(data: Responses, strength: float = 1.0) -> np.ndarray:
     cuts = data.link.quantile(below[:-1]) * np.sqrt(1 + slopes @ slopes)
     middle = [] if data.through_origin else cuts[[data.middle_cut]]
     point = np.concatenate([slopes * data.link.noise_sd, middle, np.sqrt(cuts[1:] - cuts[:-1])])
+    if data.evaded is not None:
+        return np.append(point, np.arcsin(np.sqrt(FIRST_EVASION)))
     return with_group_sd(point, FIRST_SD, data) if data.groups is not None else point
+
+
+def _by_angle(
+    point: np.ndarray, place: int, value: float, gradient: np.ndarray, hessian: np.ndarray, barrier: bool
+) -> Derivatives:
+    """`_by_roots` adds the barrier at no evasion, so this one is at the other end."""
+    angle = point[place]
+    hessian[place] *= np.sin(2 * angle)
+    hessian[:, place] *= np.sin(2 * angle)
+    hessian[place, place] += 2 * np.cos(2 * angle) * gradient[place] - barrier / np.cos(angle) ** 2
+    gradient[place] = np.sin(2 * angle) * gradient[place] - barrier * np.tan(angle)
+    return value + barrier * np.log(abs(np.cos(angle))), gradient, hessian
 
 
 @compiled

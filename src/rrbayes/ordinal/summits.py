@@ -43,11 +43,11 @@ def best(data: Responses) -> tuple[Summit, float]:
     return _chosen(summits, supremum), supremum
 
 
-def step_log_likelihood(data: Responses, direction: np.ndarray) -> float:
+def step_log_likelihood(data: Responses, direction: np.ndarray, chances: np.ndarray) -> float:
     """The best log likelihood of a step function of `direction`, which is the limit of no latent error."""
     eta = data.whitened @ direction
     order = np.argsort(eta)
-    log_chances = np.log(np.maximum(data.chances[order], 1e-300)) * data.weights[order, None]
+    log_chances = np.log(np.maximum(chances[order], 1e-300)) * data.weights[order, None]
     # A step can fall only between different values.
     ends = np.r_[np.flatnonzero(np.diff(eta[order]) > 0), len(eta) - 1]
     running = np.vstack([np.zeros(data.categories), log_chances.cumsum(axis=0)[ends]])
@@ -83,7 +83,8 @@ def _without_groups(data: Responses) -> tuple[list[Summit], float]:
         return track(steps, description) if len(data.x) > kernel.ROWS_PER_CALL else steps
 
     def step_beyond(summit: Summit, sign: int = 1) -> float:
-        return step_log_likelihood(data, sign * data.split(summit.peak.point).slopes)
+        found = search.unpack(summit.peak.point, data)
+        return step_log_likelihood(data, sign * found.slopes, data.chances_given(found.evasion))
 
     strengths = (1.0,) if data.is_direct or not data.covariates else (1.0, 0.0)
     summits = [_climb(data, search.moment_start(data, each)) for each in shown(strengths, "Climbing")]
@@ -128,7 +129,7 @@ def _is_step(data: Responses, peak: newton.Peak, flat: np.ndarray) -> bool:
         return False
     jacobian = newton.jacobian(lambda points: search.unpack(points, data).stacked(), peak.point)
     loose = data.split(newton.unbounded(jacobian, peak, flat))
-    slopes, cuts, _ = search.unpack(peak.point, data)
+    slopes, cuts, *_ = search.unpack(peak.point, data)
     eta = data.whitened @ slopes
     return bool(loose.slopes.any() or (loose.cuts & (cuts > eta.min()) & (cuts < eta.max())).any())
 

@@ -10,10 +10,6 @@ from rrbayes.study.performance import Estimate
 from rrbayes.survey.display import spreadsheet_text
 
 NAME_WORDS = 8
-TEX_SYMBOLS = str.maketrans(
-    {"±": r"$\pm$", "−": "$-$", "–": "--", "×": r"$\times$", "σ": r"$\sigma$", "†": r"\dag{}", "²": "$^2$"}
-    | {"✓": r"$\surd$", "✗": r"$\times$"}
-)
 
 
 class Count(NamedTuple):
@@ -45,17 +41,3 @@ def as_csv(data: pd.DataFrame, indexed: bool) -> str:
     safe = pd.concat(columns, axis=1).rename(index=spreadsheet_text, columns=spreadsheet_text)
     # Quoted, so that a semicolon in a label cannot start a new cell where that is the separator.
     return safe.to_csv(index=indexed, quoting=csv.QUOTE_NONNUMERIC)
-
-
-def as_latex(text: pd.DataFrame, indexed: bool, caption: str) -> str:
-    style = text.style.format(escape="latex")
-    for axis in (0, 1):
-        style = style.format_index(escape="latex", axis=axis).format_index_names(escape="latex", axis=axis)
-    tabular = (style if indexed else style.hide()).to_latex(
-        hrules=True, multirow_align="naive", multicol_align="l"
-    )
-    return (
-        f"% {' '.join(caption.split())}\n% Needs the booktabs and graphicx packages.\n"
-        "{\\setlength{\\tabcolsep}{3pt}\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%\n"
-        f"{tabular.translate(TEX_SYMBOLS).rstrip()}}}}}\n"
-    )

@@ -20,6 +20,9 @@ from rrbayes.report.labels import ATTACHED, RUN_VARIABLE, label, replicates_note
 from rrbayes.study import session
 from rrbayes.study.performance import Estimate
 from rrbayes.study.run import Run
+from rrbayes.survey import latex
+from rrbayes.survey.display import data_url, download_links, written
+from rrbayes.survey.exhibits import Exhibit
 
 PALETTE = sns.color_palette("colorblind").as_hex()
 PRIOR_COLOURS = dict(
@@ -51,7 +54,7 @@ def figure(caption: str, alt: str) -> None:
     plt.gcf().savefig(image, format="png", dpi=DPI, pil_kwargs={"compress_level": 3})
     plt.close()
     picture = (
-        f'<img src="{_data_url("image/png", image.getvalue())}" alt="{escape(alt)}" style="max-width:100%">'
+        f'<img src="{data_url("image/png", image.getvalue())}" alt="{escape(alt)}" style="max-width:100%">'
     )
     html = (
         f'<figure class="rr-figure {NOT_MATHS}">{picture}<figcaption>{escape(caption)}</figcaption></figure>'
@@ -93,6 +96,14 @@ def table(
     rich_table(text, html.assign(run=links) if links else html, frame, caption, replicates)
 
 
+def exhibit(each: Exhibit, record: list[str], digits: int = 3) -> None:
+    """Show a fit's table. Its LaTeX download has the fit's `record` beneath."""
+    text = written(each.table, digits)
+    _show_table(
+        text, _relabel(text.map(escape), lambda name: escape(str(name))), each.caption, each.links(record)
+    )
+
+
 def as_text(frame: pd.DataFrame, digits: int) -> pd.DataFrame:
     text = frame.map(lambda cell: _format(cell, digits))
     if {"estimate", "lower", "upper"} <= set(frame.columns):
@@ -127,23 +138,21 @@ def rich_table(
     name = name or downloads.name_for(caption)
     if replicates is not None:
         caption = f"{caption} {replicates_note(replicates)}"
-    indexed = _has_labels(text)
     text = _relabel(text, label)
-    html = _relabel(html, lambda name: escape(label(name)))
-    html = _index_as_columns(html) if indexed else html
-    body = html.to_html(escape=False, border=0, index=False, justify="left")
-    files = {
-        "CSV": ("csv", downloads.as_csv(data, _has_labels(data))),
-        "LaTeX": ("tex", downloads.as_latex(text, indexed, caption)),
-    }
-    links = " · ".join(
-        f'<a download="{name}.{suffix}" href="{_data_url("text/plain", content.encode())}">{kind}</a>'
-        for kind, (suffix, content) in files.items()
+    tex = latex.tabular(text, _has_labels(text), caption)
+    links = download_links(name, downloads.as_csv(data, _has_labels(data)), tex)
+    _show_table(text, _relabel(html, lambda name: escape(label(name))), caption, links)
+
+
+def _show_table(text: pd.DataFrame, html: pd.DataFrame, caption: str, links: str) -> None:
+    indexed = _has_labels(text)
+    body = (_index_as_columns(html) if indexed else html).to_html(
+        escape=False, border=0, index=False, justify="left"
     )
     markup = (
         f'<figure class="rr-table {NOT_MATHS}"><figcaption>{escape(caption)}</figcaption>'
         f'<div class="rr-scroll" data-labels="{text.index.nlevels * indexed}" tabindex="0" '
-        f'style="overflow-x:auto">{body}</div><p class="rr-downloads">Download: {links}</p></figure>'
+        f'style="overflow-x:auto">{body}</div><p class="rr-downloads">{links}</p></figure>'
     )
     display({"text/html": markup, "text/plain": f"{caption}\n{text.to_string(index=indexed)}"}, raw=True)
 
@@ -187,7 +196,3 @@ def _format(cell: Any, digits: int) -> str:
 
 def _size(cell: Any) -> float:
     return abs(cell) if isinstance(cell, float) else math.nan
-
-
-def _data_url(kind: str, content: bytes) -> str:
-    return f"data:{kind};base64,{base64.b64encode(content).decode()}"

@@ -11,7 +11,9 @@ from rrbayes.data.design import column_of
 from rrbayes.ordinal.device import Device
 from rrbayes.study import parameters
 
-type Kind = Literal["forced", "direct", "warner", "crosswise", "unrelated", "matrix"]
+type Kind = Literal[
+    "forced", "direct", "warner", "crosswise", "unrelated", "triangular", "mangat", "kuk", "matrix"
+]
 
 NEEDS = {
     "forced": ["truthful"],
@@ -19,6 +21,9 @@ NEEDS = {
     "warner": ["p"],
     "crosswise": ["p"],
     "unrelated": ["truthful", "prevalence"],
+    "triangular": ["p"],
+    "mangat": ["p"],
+    "kuk": ["p1", "p2"],
     "matrix": ["matrix"],
 }
 
@@ -43,11 +48,18 @@ class DeviceSettings(parameters.Parameters):
     truthful: float | str | None = None
     shares: Annotated[tuple[float | str, ...] | None, BeforeValidator(at_commas)] = None
     p: float | str | None = None
+    p1: float | str | None = None
+    p2: float | str | None = None
     prevalence: float | str | None = None
     matrix: Annotated[tuple[parameters.Numbers, ...] | None, BeforeValidator(_matrix_rows)] = None
 
     def stated(self) -> set[str]:
         return {name for name in DeviceSettings.model_fields if getattr(self, name) is not None}
+
+    def columns(self) -> set[str]:
+        """The words that may name one."""
+        values = (self.truthful, self.p, self.p1, self.p2, self.prevalence, *(self.shares or ()))
+        return {value for value in values if isinstance(value, str)}
 
     def kind(self) -> str:
         """Which device this is, once it is clear that nothing is lacking or left over."""

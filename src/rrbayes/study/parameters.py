@@ -27,6 +27,12 @@ def number(value: Any) -> Any:
 
 def as_text(value: Any) -> str:
     """A value as it could be given on the command line, with 2/3 for 0.6666666666666666."""
+    if isinstance(value, dict):
+        return (
+            "{"
+            + ", ".join(f"{key}: {as_text(each)}" for key, each in value.items() if each is not None)
+            + "}"
+        )
     if isinstance(value, list | tuple):
         nested = any(isinstance(item, list | tuple) for item in value)
         return (";" if nested else ",").join(map(as_text, value))

@@ -7,36 +7,34 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 from scipy import optimize, special
 
 from rrbayes.inference.weighted import WALD_MULTIPLE
-from rrbayes.ordinal.device import ROUNDING, Device
-from rrbayes.ordinal.link import LINKS, PROBIT
+from rrbayes.ordinal.device import Device
+from rrbayes.ordinal.device_arguments import ROUNDING
+from rrbayes.ordinal.link import LINKS
 from rrbayes.study import parameters
 from rrbayes.study.device_settings import DeviceSettings
+from rrbayes.study.precision import Precision
 from rrbayes.survey.arguments import check_choice
 
 EFFECT_RANGE = (0.001, 10.0)
 SMALLEST_SHARE = 1e-6
 SIZES = (250, 500, 1000, 2000, 4000)
+FEW_CLUSTERS = 30
 FEW = 10
 """Large-sample theory wants at least this many respondents in each true category."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Plan:
+class Plan(Precision):
     """What `plan_survey` returns. Its figures are large-sample ones."""
 
-    device: Device
-    expected: np.ndarray
-    effect: float
-    covariate: str
-    link: str
     target_power: float
     alpha: float
 
@@ -49,7 +47,7 @@ class Plan:
     def n_needed(self) -> int:
         """The fewest respondents that give the target power."""
         shift = optimize.brentq(lambda shift: self._power(shift) - self.target_power, 0, 100)
-        return math.ceil(self._variance * (shift / self.effect) ** 2)
+        return math.ceil(self._variance * (shift / self.effect) ** 2 / self.cluster_size) * self.cluster_size
 
     def power(self, n: Any) -> Any:
         """The chance that a two-sided Wald test finds the effect."""
@@ -61,9 +59,12 @@ class Plan:
 
     def prevalence_length(self, n: Any) -> Any:
         """Of the longest 95% interval for a category's prevalence, estimated without covariates."""
-        answers, inverse = self.expected @ self.device.matrix, np.linalg.inv(self.device.matrix)
-        variances = answers @ inverse**2 - self.expected**2
-        return 2 * WALD_MULTIPLE * np.sqrt(variances.max() / _sizes(n))
+        return 2 * WALD_MULTIPLE * np.sqrt(self._prevalence_variances.max() / _sizes(n))
+
+    @property
+    def apparent(self) -> np.ndarray:
+        """The shares that an analysis would find if it ignored evasion. One may be below zero."""
+        return self.expected @ self._matrix @ np.linalg.inv(self.device.matrix)
 
     @property
     def is_forced(self) -> bool:
@@ -102,7 +103,7 @@ class Plan:
         return pd.concat(rows, names=["device"]).droplevel("n")
 
     def __repr__(self) -> str:
-        n, direct = self.n_needed, replace(self, device=Device.direct(self.device.categories))
+        n, direct = self.n_needed, replace(self, device=Device.direct(self.device.categories), evasion=0)
         unit = "per standard deviation" if self.covariate == "normal" else "between two equal groups"
         privacy = f"an answer multiplies the odds between two truths by at most {np.exp(self.epsilon):.3g}"
         lines = [
@@ -110,42 +111,31 @@ class Plan:
             f"Expected:    shares {', '.join(f'{share:.3g}' for share in self.expected)}",
             f"Effect:      {self.effect:g} {unit}, on the {self.link} scale",
             f"Respondents: {n:,} for {self.target_power:.0%} power at the {self.alpha:g} level "
-            f"({direct.n_needed:,} if asked directly)",
+            f"({direct.n_needed:,} if asked directly{', and none evaded' * (self.evasion > 0)})",
             f"Intervals:   {self.interval_length(n):.3f} long for the effect, "
             f"up to {self.prevalence_length(n):.3f} for a prevalence",
             f"Privacy:     epsilon {self.epsilon:.3g} "
             f"({privacy if self.epsilon < np.inf else 'some answer rules out a truth'})",
         ]
+        if self.evasion:
+            lines.append(
+                f"Evasion:     {self.evasion:.3g} of {self.evaders}, taken as known; ignored, it would "
+                f"make the shares {', '.join(f'{share:.3g}' for share in self.apparent)}"
+            )
+        if self.cluster_size > 1:
+            lines.append(
+                f"Clusters:    {n // self.cluster_size:,} of {self.cluster_size:,}, with latent correlation "
+                f"{self.icc:g}; the covariate varies {'between' if self.shared_covariate else 'within'} "
+                f"them; design effect {self._variance / replace(self, cluster_size=1)._variance:.2f}"
+            )
+            lines += [f"Note: under {FEW_CLUSTERS} clusters give less power than this."] * (
+                n < FEW_CLUSTERS * self.cluster_size
+            )
         if n * self.expected.min() < FEW:
             lines.append(
                 f"Note: a true category would have under {FEW} respondents, so these figures are rough."
             )
         return "\n".join(lines)
-
-    @cached_property
-    def cuts(self) -> np.ndarray:
-        """The cuts that give the expected shares in the whole population."""
-        x, weights = _population(self.covariate)
-
-        def excess(cut: float, below: float) -> float:
-            return weights @ LINKS[self.link].cdf(cut - self.effect * x) - below
-
-        return np.array(
-            [optimize.brentq(excess, -200, 200, (below,)) for below in self.expected.cumsum()[:-1]]
-        )
-
-    @cached_property
-    def _variance(self) -> float:
-        """Of the estimated effect, times n."""
-        x, weights = _population(self.covariate)
-        link, matrix, eta = LINKS[self.link], self.device.matrix, self.effect * x
-        answers = link.probabilities(eta, self.cuts) @ matrix
-        by_cut = link.density(self.cuts - eta[:, None])[:, :, None] * -np.diff(matrix, axis=0)
-        gradients = np.concatenate([-x[:, None, None] * by_cut.sum(axis=1, keepdims=True), by_cut], axis=1)
-        information = np.einsum(
-            "xia,xja,xa->ij", gradients, gradients, weights[:, None] / answers.clip(1e-15)
-        )
-        return float(np.linalg.inv(information)[0, 0])
 
     def _power(self, shift: Any) -> Any:
         critical = -special.ndtri(self.alpha / 2)
@@ -161,6 +151,11 @@ def plan_survey(
     link: str = "probit",
     power: float = 0.8,
     alpha: float = 0.05,
+    evasion: float = 0.0,
+    evaders: str = "anyone",
+    cluster_size: int = 1,
+    icc: float = 0.0,
+    shared_covariate: bool = True,
 ) -> Plan:
     """The respondents needed to find one covariate's effect through a device, and the privacy given.
 
@@ -172,7 +167,14 @@ def plan_survey(
         link: "probit" or "logit".
         power: The wanted chance of finding the effect.
         alpha: The level of the two-sided test.
+        evasion: The share who will give the lowest answer whatever the device says. The analysis is taken
+            to know it, as in `device.with_evasion`; estimating it costs more.
+        evaders: Who may evade: "anyone" or "carriers".
+        cluster_size: How many respondents are drawn together, as from one village.
+        icc: The correlation between the latent errors of two of them.
+        shared_covariate: Whether they also share their covariate, which is the worse case.
     """
+    arguments = locals()
     if not isinstance(device, Device) or device.choice is not None:
         raise ValueError(
             f"device is {device!r}, but must be one Device for all, such as Device.forced(2/3, 3)."
@@ -180,6 +182,9 @@ def plan_survey(
     check_choice("covariate", covariate, ("normal", "binary"))
     check_choice("link", link, LINKS)
     goal = _Goal(expected=np.ravel(expected).tolist(), effect=effect, power=power, alpha=alpha)
+    allowed = _Allowances(**{name: arguments[name] for name in _Allowances.model_fields})
+    if allowed.icc and allowed.cluster_size == 1:
+        raise ValueError(f"icc is {icc}, which needs a cluster_size above 1.")
     shares = np.array(goal.expected)
     if len(shares) < 2 or shares.min() < SMALLEST_SHARE or abs(shares.sum() - 1) > ROUNDING:
         raise ValueError(
@@ -196,7 +201,8 @@ def plan_survey(
         )
     if not 0 < goal.alpha < goal.power < 1:
         raise ValueError(f"power is {power} and alpha is {alpha}, but they must have 0 < alpha < power < 1.")
-    return Plan(device, shares / shares.sum(), goal.effect, covariate, link, goal.power, goal.alpha)
+    aims: dict[str, Any] = {"target_power": goal.power, "alpha": goal.alpha}
+    return Plan(device, shares / shares.sum(), goal.effect, covariate, link, **allowed.model_dump(), **aims)
 
 
 class _Goal(parameters.Parameters):
@@ -206,7 +212,15 @@ class _Goal(parameters.Parameters):
     alpha: parameters.Number = 0.05
 
 
-class PlanSettings(DeviceSettings, _Goal):
+class _Allowances(parameters.Parameters):
+    evasion: parameters.Number = Field(0.0, ge=0, le=0.99)
+    evaders: Literal["anyone", "carriers"] = "anyone"
+    cluster_size: int = Field(1, ge=1)
+    icc: parameters.Number = Field(0.0, ge=0, le=0.99)
+    shared_covariate: bool = True
+
+
+class PlanSettings(DeviceSettings, _Goal, _Allowances):
     """The parameters of the planning notebook."""
 
     covariate: Literal["normal", "binary"] = "normal"
@@ -216,16 +230,10 @@ class PlanSettings(DeviceSettings, _Goal):
     def plan(self) -> Plan:
         """With no device stated, the plan is for the simulation study's: truthful two times in three."""
         device = (self if self.stated() else self.but(truthful=2 / 3)).build(len(self.expected))
-        options: dict[str, Any] = self.model_dump(include={"covariate", "link", "power", "alpha"})
+        options: dict[str, Any] = self.model_dump(
+            include={"covariate", "link", "power", "alpha", *_Allowances.model_fields}
+        )
         return plan_survey(device, self.expected, self.effect, **options)
-
-
-def _population(covariate: str) -> tuple[np.ndarray, np.ndarray]:
-    if covariate == "binary":
-        return np.array([0.0, 1.0]), np.array([0.5, 0.5])
-    x = np.linspace(-7, 7, 701)
-    heights = PROBIT.density(x)
-    return x, heights / heights.sum()
 
 
 def _sizes(n: Any) -> np.ndarray:

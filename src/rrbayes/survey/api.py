@@ -1,30 +1,43 @@
 """Fit an ordinal or binary regression to a randomized-response question."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rrbayes.data.columns import cell, numbers, spelt
-from rrbayes.data.design import build_design, check_table, column_of
+from rrbayes.data import frequencies
+from rrbayes.data.columns import spelt
+from rrbayes.data.design import build_design, check_table
 from rrbayes.data.expression import Expression
 from rrbayes.data.group_term import split_group
 from rrbayes.data.groups import Grouping
 from rrbayes.data.outcome import Question, code_answers
+from rrbayes.data.sampling import Sampling
+from rrbayes.data.subset import members
 from rrbayes.data.totals import refuse_totals
 from rrbayes.inference.slope_prior import SlopePrior
-from rrbayes.ordinal.device import MAX_CATEGORIES, Device
+from rrbayes.ordinal.device import EVADERS, Device
+from rrbayes.ordinal.device_arguments import MAX_CATEGORIES
 from rrbayes.ordinal.likelihood import Responses
 from rrbayes.ordinal.link import LINKS
 from rrbayes.ordinal.priors import DefaultPrior, PaperPrior
 from rrbayes.ordinal.scales import Anchors
 from rrbayes.ordinal.target import Prior
-from rrbayes.survey.answers import Answers
+from rrbayes.survey.answers import Answers, with_term
 from rrbayes.survey.arguments import Engine, check_choice, check_flag
+from rrbayes.survey.evasion import check_identified
 from rrbayes.survey.fit import OrdinalFit
 
-MAX_RESPONDENTS = 1_000_000_000
+UNSUPPORTED = {
+    ("paper_priors", "group"): "The paper has no prior for groups: leave one of the two out.",
+    ("paper_priors", "evasion"): "The paper has no prior for evasion: leave one of the two out.",
+    ("paper_priors", "sampling"): "The paper's priors are for simple samples: leave one of the two out.",
+    ("sampling", "weights"): "A design needs one row per respondent, and takes its own weights in Sampling.",
+    ("sampling", "group"): "To allow for the groups, name them as the design's clusters instead.",
+    ("evasion", "group"): "To allow for the groups, give sampling=Sampling(clusters=...) instead.",
+}
 
 
 def fit_ordinal(
@@ -41,6 +54,10 @@ def fit_ordinal(
     link: str = "probit",
     levels: Iterable[Any] | None = None,
     weights: str | None = None,
+    weights_are_counts: bool = False,
+    sampling: Sampling | None = None,
+    subset: Any = None,
+    evasion: str | None = None,
     draws: int | None = None,
     seed: int | None = None,
 ) -> OrdinalFit:
@@ -63,10 +80,17 @@ def fit_ordinal(
         paper_priors: Use the simulation study's literal priors, which depend on the anchors.
         link: "probit" or "logit".
         levels: The outcome's categories from lowest to highest, where its values do not show them.
-        weights: A column that says how many respondents each row stands for.
+        weights: A column that says how many respondents each row of a frequency table stands for.
+        weights_are_counts: Confirms it, where they look like sampling weights.
+        sampling: The sampling design, such as `Sampling(weights="w", strata="s", clusters="c")`.
+        subset: The rows to analyse: a condition such as "age >= 18", or a truth value for each row. Unlike
+            a filtered table, it keeps the whole sampling design.
+        evasion: Estimates the share who give the lowest answer whatever the device says. Those who may are
+            "anyone", or only "carriers": those whose truth is not the lowest category.
         draws: Asks for more: the least effective size for "bayes", or each chain's length for "nuts".
         seed: Makes a Bayesian fit repeatable.
     """
+    arguments = dict(locals())
     if not isinstance(device, Device):
         raise ValueError(
             f"device is {device!r}, but must say how the answers were randomized, such as "
@@ -76,14 +100,20 @@ def fit_ordinal(
     stated, engine = _prior(prior, prior_scale, anchors, paper_priors), Engine(method, draws, seed)
     check_table(data)
     formula, group = split_group(formula, group, data.columns)
-    if paper_priors and group is not None:
-        raise ValueError("paper_priors have no prior for groups: leave one of the two out.")
-    device, frequencies = device.aligned(data.index), _frequencies(data, weights)
-    usable, remarks = _usable(frequencies, device)
-    design = build_design(
-        formula, data, [name for name in (weights, group) if name is not None], usable, frequencies
+    _check_options(arguments | {"group": group})
+    device, counts, chosen = (
+        device.aligned(data.index),
+        frequencies.read(data, weights),
+        members(data, subset),
     )
-    refuse_totals(data, frequencies, design.kept)
+    usable, remarks = _usable(chosen, sampling.weights_in(data) if sampling else counts, device)
+    reserved = [name for name in (weights, group) if name is not None] + (
+        sampling.columns if sampling else []
+    )
+    design = build_design(formula, data, reserved, usable, counts)
+    refuse_totals(data, counts, design.kept)
+    if weights is not None and not weights_are_counts:
+        frequencies.refuse_sampling_weights(data, weights, counts, design)
     if not design.has_intercept:
         raise ValueError(f"The cuts take the intercept's place, so remove '0 +' or '- 1' from {formula!r}.")
     remarks = design.notes + remarks
@@ -96,12 +126,48 @@ def fit_ordinal(
     title, grouping = f"{'Binary' if len(order) == 2 else 'Ordinal'} {link} regression: {formula}", None
     if group is not None:
         title, grouping = f"{title} + (1 | {spelt(group)})", Grouping.of(data[group][design.kept], remarks)
-        grouping.check_identified(design, frequencies[design.kept])
-    groups = grouping.codes if grouping else None
-    responses = Responses(design.x, device.chances(codes), frequencies[design.kept], LINKS[link], groups)
-    return OrdinalFit.of(
-        title, Answers(design, device, order, codes, responses, grouping), stated, engine, remarks
+        grouping.check_identified(design, counts[design.kept])
+    used, clusters = sampling.read(data, design.kept, remarks) if sampling else (counts[design.kept], None)
+    model = {"link": LINKS[link], "groups": grouping.codes if grouping else None, "clusters": clusters}
+    responses = Responses.through(device, codes, evasion, x=design.x, weights=used, **model)
+    if evasion:
+        check_identified(responses)
+    # A shallow copy is enough for pandas to keep later edits from reaching it.
+    table, given = data.copy(deep=False), arguments.pop("formula")
+    widened = partial(
+        with_term, fit_ordinal, given, arguments | {"data": table, "levels": order, "subset": chosen}
     )
+    answers = Answers(
+        design,
+        device,
+        order,
+        codes,
+        responses,
+        table,
+        np.flatnonzero(design.kept),
+        widened,
+        grouping,
+        sampling=sampling,
+        evaders=evasion,
+        subset=subset if isinstance(subset, str) else None,
+        outside=int((~chosen).sum()),
+    )
+    return OrdinalFit.of(title, answers, stated, engine, remarks)
+
+
+def _check_options(given: dict[str, Any]) -> None:
+    check_flag("weights_are_counts", given["weights_are_counts"])
+    if given["evasion"] is not None:
+        check_choice("evasion", given["evasion"], EVADERS)
+    if not isinstance(sampling := given["sampling"], Sampling | None):
+        raise ValueError(f"sampling is {sampling!r:.60}, but must be like Sampling(weights='w'), or None.")
+    for (one, other), remedy in UNSUPPORTED.items():
+        if given[one] and given[other] is not None:
+            raise ValueError(f"{one} and {other} cannot be combined. {remedy}")
+    if sampling and hasattr(given["prior"], "support") and np.isfinite(given["prior"].support()).any():
+        raise ValueError(
+            "sampling and a bounded prior cannot be combined: the corrected draws could leave it."
+        )
 
 
 def _prior(family: Any, scale: Any, anchors: Any, paper_priors: bool) -> Prior:
@@ -124,24 +190,6 @@ def _prior(family: Any, scale: Any, anchors: Any, paper_priors: bool) -> Prior:
     return PaperPrior(family, (low, high)) if paper_priors else DefaultPrior(**slopes, anchors=(low, high))
 
 
-def _frequencies(data: pd.DataFrame, weights: str | None) -> np.ndarray:
-    if weights is None:
-        return np.ones(len(data))
-    if not isinstance(weights, str):
-        raise ValueError(f"weights must be a column's name, not a {type(weights).__name__}.")
-    column = column_of(data, weights)
-    values = numbers(column)
-    wrong = (values < 0) | (values % 1 > 0)
-    if wrong.any():
-        raise ValueError(
-            f"{cell(column, wrong)}, but weights must be counts of respondents: 0, 1, 2, ... "
-            "Sampling weights would give wrong intervals, so put what they adjust for in the formula."
-        )
-    if np.nansum(values) > MAX_RESPONDENTS:
-        raise ValueError(f"The weights in {weights!r} sum to over {MAX_RESPONDENTS:,}: they must be counts.")
-    return values
-
-
 def _check_one_question(outcome: Expression, device: Device) -> None:
     if len(outcome.columns) > 1 and not outcome.chooses and device.items == 1 and not device.is_direct:
         raise ValueError(
@@ -152,11 +200,11 @@ def _check_one_question(outcome: Expression, device: Device) -> None:
         )
 
 
-def _usable(frequencies: np.ndarray, device: Device) -> tuple[np.ndarray, list[str]]:
-    reasons = {"a weight of 0": frequencies == 0}
+def _usable(chosen: np.ndarray, weights: np.ndarray, device: Device) -> tuple[np.ndarray, list[str]]:
+    reasons = {"a weight of 0": chosen & (weights == 0)}
     if device.choice is not None:
-        reasons["no stated device"] = device.choice < 0
+        reasons["no stated device"] = chosen & (device.choice < 0)
     remarks = [
         f"Rows with {why} were dropped ({rows.sum():,})." for why, rows in reasons.items() if rows.any()
     ]
-    return ~np.any(list(reasons.values()), axis=0), remarks
+    return chosen & ~np.any(list(reasons.values()), axis=0), remarks

@@ -1,278 +1,183 @@
-"""A fitted ordinal model, and the questions that it can answer."""
+"""A fitted ordinal model on the page: its tables, plots and report."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rrbayes.data.design import check_table
-from rrbayes.data.groups import Grouping
 from rrbayes.data.writing import write_atomically
-from rrbayes.inference import streams, weighted
-from rrbayes.inference.estimates import Maximum
-from rrbayes.ordinal import methods, posterior
-from rrbayes.ordinal.blocks import Blocks
-from rrbayes.ordinal.target import Prior
-from rrbayes.survey import criticism, effects, group_effects, loo, notes, probabilities, report, sensitivity
-from rrbayes.survey.answers import Answers
-from rrbayes.survey.arguments import Engine, check_choice
-from rrbayes.survey.summary import Fit
-from rrbayes.survey.uncertainty import Uncertainty
+from rrbayes.survey import hypotheses, report
+from rrbayes.survey.arguments import check_choice
+from rrbayes.survey.exhibits import KINDS, Exhibit
+from rrbayes.survey.population import Population
+from rrbayes.survey.questions import Questions
+from rrbayes.survey.summary import COLUMNS
 
-COLUMNS = ["estimate", "sd", "lower", "upper"]
-FIRST_POINTS, FINER_POINTS = 4000, (12_000, 60_000)
-FIRST_WORK, FINER_WORK = 1e7, 3e9
-"""Points times rows: a moment, and some seconds."""
-MANY_GROUPS = 25
-"""From here on, large-sample theory says that a profile would lengthen such an interval by under 4%."""
-NODES = 20
-"""About how many times dearer groups make a point."""
+UNASKED_FREED = 40
+"""The most slopes that a test of one slope for all cuts may add, in a table that nobody asked it for."""
 
 
-@dataclass(repr=False, eq=False)
-class OrdinalFit(Fit):
+class OrdinalFit(Population, Questions):
     """Tables of probabilities and effects have the columns estimate, sd, lower and upper (95%).
 
     Their Bayesian estimates are posterior means, which add up over the categories as medians do not.
     """
 
-    answers: Answers
-    prior: Prior
-    seed: int
-    """For the random steps after the fit, so that asking twice gives one answer."""
+    def table(self, kind: str = "coefficients", *, by: str | None = None) -> pd.DataFrame:
+        """A table for a paper: terms have short names, and a binary model one category and an intercept.
 
-    @classmethod
-    def of(cls, title: str, answers: Answers, prior: Prior, engine: Engine, remarks: list[str]) -> Self:
-        """`remarks` are the notes so far."""
-        data, kept, rng = answers.responses, answers.design.kept, streams.seeded(engine.seed)
-        terms = prior.reporting.names(data.layout, answers.design.names)
-        name, uses = Counter(terms).most_common(1)[0]
-        if uses > 1:
-            raise ValueError(f"The covariate {name!r} has the name of the model's own term: rename it.")
-        estimates, method = methods.estimate(data, prior, engine.method, rng, engine.draws, engine.centred)
-        remarks = remarks + notes.on_data(answers)
-        if method != engine.method:
-            remarks.append("NUTS was used, as the fast engine ended with too few effective draws.")
-        if isinstance(estimates, Maximum):
-            estimates.log_likelihood += answers.log_orderings
-            remarks += notes.on_maximum(estimates, terms, data)
-        else:
-            remarks += notes.on_posterior(estimates, terms, prior, data)
-        used, seed = int(kept.sum()), int(rng.integers(2**63))
-        return cls(title, method, terms, estimates, used, len(kept) - used, remarks, answers, prior, seed)
-
-    @property
-    def levels(self) -> list[Any]:
-        """The outcome's categories, from the lowest to the highest."""
-        return self.answers.levels
-
-    @property
-    def groups(self) -> int:
-        """How many there are, or 0 for a model without."""
-        return len(self.answers.grouping.labels) if self.answers.grouping else 0
-
-    def prevalence(self, *, group: Any = None) -> pd.DataFrame:
-        """The share of each true category in the population that the respondents were drawn from.
-
-        A model with groups averages over all the groups there could be, unless one `group` is named.
+        `kind` is "coefficients", "odds_ratios", "tests", "prevalence", "differences", "effects", "groups",
+        "check" or "sensitivity". `by` is for "prevalence" and "differences".
         """
-        if group is None:
-            return self._prevalence.copy()
-        return self._shares(self._within(group))
+        check_choice("kind", kind, KINDS)
+        if by is not None and kind not in ("prevalence", "differences"):
+            raise ValueError(f"by is for the kinds 'prevalence' and 'differences', not {kind!r}.")
+        tables: dict[str, Callable[[], pd.DataFrame]] = {
+            "coefficients": self._shown,
+            "odds_ratios": lambda: self.odds_ratios().set_axis(
+                pd.Index(self._short[self._slopes], name="term")
+            ),
+            "tests": self._tests,
+            "prevalence": lambda: self._higher(self.prevalence(by=by)),
+            "differences": lambda: self._higher(self.differences(by)),  # type: ignore[arg-type]
+            "effects": lambda: self._higher(self.marginal_effects()),
+            "groups": self.group_effects,
+            "check": lambda: self._higher(self.check()),
+            "sensitivity": self._sensitivity,
+        }
+        return tables[kind]()
 
-    def predict(self, new: pd.DataFrame, *, group: Any = None) -> pd.DataFrame:
-        """The probability of each true category for each row of `new`; NaN where a covariate is missing.
+    def export(self, path: str | Path, table: Any = "coefficients", *, by: str | None = None) -> None:
+        """Write a kind of `table`, or any DataFrame, to a .csv file or a .tex one.
 
-        It is averaged over groups, whatever groups `new` holds, unless one `group` is named.
+        In LaTeX, the model, device, prior and notes stand under it.
         """
-        check_table(new)
-        uncertainty = self._averaged if group is None else self._within(group)
-        x, complete = self.answers.design.of_new(new)
-        table = np.full((len(new), len(self.levels), 4), np.nan)
-        if complete.any():
-            table[complete] = probabilities.predict(uncertainty, x)
-        index = pd.MultiIndex.from_product(
-            [new.index.to_flat_index(), self.levels], names=["row", "category"]
-        )
-        return _table(table, index)
+        if isinstance(table, pd.Series):
+            table = table.to_frame().T.rename_axis("")
+        own = isinstance(table, pd.DataFrame)
+        exhibit = Exhibit("table", self.title, "", table) if own else self.exhibit(table, by)
+        write_atomically(Path(path).expanduser(), exhibit.file(Path(path), self.record()))
 
-    def marginal_effects(self, *, group: Any = None) -> pd.DataFrame:
-        """How each covariate changes the probability of each true category, averaged over respondents.
+    def plot(
+        self, kind: str = "coefficients", ax: Any = None, *, names: bool = True, by: str | None = None
+    ) -> Any:
+        """Draw the "coefficients", "cuts", or any other kind of `table` but "tests". Returns the axes.
 
-        A number's effect is per unit, through all its terms. A factor's is the change from its base level.
-        Naming a `group` gives the effects on its respondents.
-        """
-        samples = self._samples() if group is None else iter([self._within(group)])
-        labels, table = effects.average(samples, self.answers.design, self._finite.slopes)
-        return _table(table, pd.MultiIndex.from_product([labels, self.levels], names=["change", "category"]))
-
-    def group_effects(self) -> pd.DataFrame:
-        """Each group's intercept: its posterior mean or, for "ml", its conditional mode.
-
-        A positive one favours the higher categories. The unit is that of a fit without anchors.
-        """
-        return self._group_effects.copy()
-
-    def intraclass_correlation(self) -> pd.Series:
-        """The groups' share of the latent variance that the covariates leave, with its sd and interval."""
-        self._grouping("intraclass_correlation()")
-        figures = group_effects.intraclass_correlation(self._uncertainty)
-        figures[0] *= 1 if self._finite.group_sd.all() else np.nan
-        return pd.Series(figures, COLUMNS, name="intraclass correlation")
-
-    def check(self) -> pd.DataFrame:
-        """Observed and fitted counts of each answer: overall, and in bands from low to high fitted score.
-
-        `residual` is their difference in standard deviations. Beyond about 2.5, doubt the model or device.
-        """
-        return criticism.check(self._uncertainty, self.answers)
-
-    def loo(self, *, groups: pd.Series | None = None) -> Any:
-        """ArviZ's cross-validation, for `arviz.compare`. It leaves out each group, or else each respondent.
-
-        To compare a model without groups to one with them, give it the data's column of `groups`.
-        """
-        self._posterior("loo()")
-        design, grouping = self.answers.design, self.answers.grouping
-        if groups is not None:
-            if grouping:
-                raise ValueError(
-                    f"This fit leaves out its own groups, {grouping.labels.name!r}: omit groups."
-                )
-            grouping = Grouping.of_used_rows(groups, design)
-        if grouping is None:
-            return loo.by_respondent(self._uncertainty, design.outcome)
-        return loo.by_group(self._uncertainty, design.outcome, grouping.codes)
-
-    def sensitivity(self) -> pd.DataFrame:
-        """Terms and prevalences under other priors. `shift` is the move from this fit, in posterior sds."""
-        own, rng = self._posterior("sensitivity()"), np.random.default_rng(self.seed)
-        names = [*self.terms, *(f"prevalence of {level}" for level in self.levels)]
-        return sensitivity.table(own, names, self.answers.responses, self.prior, rng)
-
-    def plot(self, kind: str = "coefficients", ax: Any = None, *, names: bool = True) -> Any:
-        """Draw the "coefficients", "prevalence", "effects", "groups", "check" or "sensitivity".
-
-        Returns the axes. "groups" is a caterpillar plot, from which `names=False` keeps the groups' labels.
+        "groups" is a caterpillar plot, from which `names=False` keeps the groups' labels.
         """
         from rrbayes.survey import plots
 
-        check_choice("kind", kind, self._tables)
-        table = self._tables[kind]()
+        check_choice("kind", kind, [each for each in ("cuts", *KINDS) if each != "tests"])
+        table = self._drawn(kind, self.table("coefficients" if kind == "cuts" else kind, by=by))
         return plots.draw(table.reset_index(drop=True) if kind == "groups" and not names else table, kind, ax)
 
-    def to_html(self, source: str = "the survey") -> str:
-        """A report on `source`, as one page: estimates, prevalence, effects and checks. It names no group."""
-        omitted = {"sensitivity"} if self.method == "ml" else set()
-        omitted |= set() if self.groups and self._finite.group_sd.all() else {"groups"}
-        tables = {kind: table() for kind, table in self._tables.items() if kind not in omitted}
-        correlation = self.intraclass_correlation() if self.groups else None
-        return report.html(self, source, tables, correlation)
+    def to_html(self, source: str = "the survey", *, by: str | None = None) -> str:
+        """A report on `source`, as one page: estimates, tests, prevalence, effects and checks.
 
-    def report(self, path: str | Path) -> None:
+        It names no group, unless `by` is their column.
+        """
+        return report.html(self, source, self.exhibits(by), self.record())
+
+    def report(self, path: str | Path, *, by: str | None = None) -> None:
         """Write `to_html` to a file."""
         if Path(path).suffix.lower() not in (".html", ".htm"):
             raise ValueError(f"path is {str(path)!r}, but must name a file that ends in .html.")
-        write_atomically(Path(path).expanduser(), self.to_html())
+        write_atomically(Path(path).expanduser(), self.to_html(by=by))
 
-    def facts(self) -> dict[str, str]:
-        data = self.answers.responses
-        facts = {"Device": str(self.answers.device), "Levels": " < ".join(map(str, self.levels))}
-        if self.method != "ml":
-            facts["Prior"] = self.prior.describe(data)
-        facts |= super().facts()
-        if (data.weights != 1).any():
-            facts["Rows"] += f" ({data.weights.sum():,.0f} respondents)"
-        facts["Rows"] += f"; {self.groups:,} groups" * (self.groups > 0)
-        return facts
+    def exhibit(self, kind: str, by: str | None = None) -> Exhibit:
+        """A `table`, with its caption."""
+        table, remarks = self.table(kind, by=by), []
+        if len(self.levels) == 2 and kind in ("prevalence", "differences", "effects"):
+            remarks.append(f"The category shown is {self.levels[1]!r}.")
+        if by is not None and not self.is_grouped_by(by) and (wider := self._by(by)[0]) is not self:
+            remarks.append(f"The model was fitted again with {by} as a factor.")
+            remarks += [note for note in wider.notes if note not in self.notes]
+        return Exhibit.of(kind, table, self._drawn(kind, table), by, remarks)
 
-    def _samples(self) -> Iterator[Uncertainty]:
-        """Larger and larger samples of the posterior, while importance sampling gives them cheaply."""
-        figures, rng = self.diagnostics, np.random.default_rng(self.seed)
-        held = self._uncertainty.sets
-        if held > 1.5 * FIRST_POINTS and held * self.rows_used > FIRST_WORK:
-            yield self._uncertainty.resampled(FIRST_POINTS)
-        yield self._averaged
-        if "pareto_k" not in figures or figures["failed"]:
-            return
-        for points in FINER_POINTS:
-            if (
-                figures["draws"] < points / 2
-                and points * self.rows_used * (NODES if self.groups else 1) <= FINER_WORK
-            ):
-                wanted = int(points * figures["ess"] / figures["draws"])
-                drawn = posterior.sample(self.answers.responses, self.prior, rng, wanted)
-                if not drawn.diagnostics["failed"]:
-                    yield Uncertainty.of(drawn, self.answers.responses)
-
-    @cached_property
-    def _uncertainty(self) -> Uncertainty:
-        return Uncertainty.of(self.estimates, self.answers.responses)
-
-    @cached_property
-    def _averaged(self) -> Uncertainty:
-        """For averages over groups. If these are many, a zero variance hardly bears on them: no profile."""
-        data, figures = self.answers.responses, self.diagnostics
-        if (
-            data.groups is None
-            or not figures.get("zero_variance")
-            or figures["failed"]
-            or figures["tied_cuts"]
-        ):
-            return self._uncertainty
-        sizes = np.bincount(data.groups, data.weights)
-        many = weighted.effective_size(sizes / sizes.sum()) >= MANY_GROUPS
-        return replace(self._uncertainty, region=None) if many else self._uncertainty
-
-    @cached_property
-    def _prevalence(self) -> pd.DataFrame:
-        return self._shares(self._averaged)
-
-    @cached_property
-    def _group_effects(self) -> pd.DataFrame:
-        labels = self._grouping("group_effects()", finite=True).labels
-        return _table(group_effects.table(self._uncertainty, np.random.default_rng(self.seed)), labels)
-
-    @property
-    def _tables(self) -> dict[str, Callable[[], pd.DataFrame]]:
-        return {
-            "coefficients": self.summary,
-            "prevalence": self.prevalence,
-            "effects": self.marginal_effects,
-            "groups": self.group_effects,
-            "check": self.check,
-            "sensitivity": self.sensitivity,
+    def exhibits(self, by: str | None = None, given: Mapping[str, Exhibit] | None = None) -> list[Exhibit]:
+        """All that apply to this fit. Those `given` are not made again, and any new ones come last."""
+        has_slopes, given = self.answers.responses.covariates > 0, dict(given or {})
+        applies = {"odds_ratios": self.has_odds_ratios, "tests": has_slopes, "effects": has_slopes}
+        applies |= {
+            "groups": bool(self.groups and self._finite.group_sd.all()),
+            "sensitivity": self.method != "ml",
         }
+        applies["differences"] = by is not None and not self.is_grouped_by(by)
+        wanted = [(kind, by if kind == "differences" else None) for kind in KINDS if applies.get(kind, True)]
+        if by is not None:
+            wanted.insert(wanted.index(("prevalence", None)) + 1, ("prevalence", by))
+        found = [given.get(Exhibit.named(*each)) or self.exhibit(*each) for each in wanted]
+        if self.groups:
+            found.insert(1, given.get("correlation") or Exhibit.of_correlation(self.intraclass_correlation()))
+        return list(({each.name: each for each in found} | given).values())
 
-    @property
-    def _finite(self) -> Blocks:
-        data, estimates = self.answers.responses, self.estimates
-        return data.split(
-            estimates.parameters.finite if isinstance(estimates, Maximum) else data.layout.filled(True)
-        )
+    def headlines(self) -> list[Exhibit]:
+        """The few that are quick, and that every reader wants beside the coefficients."""
+        found = [self.exhibit("odds_ratios")] if self.has_odds_ratios else []
+        found.append(self.exhibit("prevalence"))
+        return found + ([Exhibit.of_correlation(self.intraclass_correlation())] if self.groups else [])
 
-    def _shares(self, uncertainty: Uncertainty) -> pd.DataFrame:
-        table = probabilities.prevalence(uncertainty, np.random.default_rng(self.seed))
-        return _table(table, pd.Index(self.levels, name="category"))
+    def record(self) -> list[str]:
+        """Sentences that say how the estimates came about."""
+        facts = [f"{name}: {'; '.join(value.splitlines())}" for name, value in self.facts().items()]
+        sentences = [self.title, *facts, f"Fitted by rrbayes {version('rrbayes')}"]
+        return [f"{sentence}." for sentence in sentences] + self.notes
 
-    def _within(self, label: Any) -> Uncertainty:
-        group = self._grouping(f"group={label!r}", finite=True).place_of(label)
-        return group_effects.within(self._uncertainty, group, np.random.default_rng(self.seed))
+    def _shown(self) -> pd.DataFrame:
+        table = self._renamed(self.summary()[[*COLUMNS, *self._evidence]])
+        return table.iloc[np.argsort(self._signs, kind="stable")].rename_axis("term")
 
-    def _grouping(self, wanted: str, finite: bool = False) -> Grouping:
-        if self.answers.grouping is None:
-            raise ValueError(f"{wanted} needs a model with groups: add (1 | column) to the formula.")
-        if finite and not self._finite.group_sd.all():
-            raise ValueError(
-                f"{wanted} needs a finite estimate of {self.terms[-1]}: fit with method='bayes'."
+    def _renamed(self, table: pd.DataFrame) -> pd.DataFrame:
+        """From a row for each term."""
+        for row in np.flatnonzero(self._signs < 0):
+            old = table.iloc[row]
+            new = {"estimate": -old["estimate"], "lower": -old["upper"], "upper": -old["lower"]}
+            new |= {"shift": -old.get("shift", 0), "p_positive": 1 - old.get("p_positive", 0)}
+            table.iloc[row] = pd.Series([new.get(name, old[name]) for name in table], table.columns)
+        return table.set_axis(self._short)
+
+    def _sensitivity(self) -> pd.DataFrame:
+        terms, parts = len(self.terms), {}
+        for prior, part in self.sensitivity().groupby("prior", sort=False):
+            rows = part.droplevel("prior")
+            parts[prior] = pd.concat(
+                [self._renamed(rows[:terms].copy()), rows[terms + (len(self.levels) == 2) :]]
             )
-        return self.answers.grouping
+        return pd.concat(parts, names=["prior", "term"])
 
+    def _higher(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A binary model's lower category only mirrors its higher one."""
+        if len(self.levels) > 2:
+            return table
+        return table.iloc[1::2].droplevel(-1) if table.index.nlevels > 1 else table.iloc[1:]
 
-def _table(values: np.ndarray, index: pd.Index) -> pd.DataFrame:
-    return pd.DataFrame(values.reshape(-1, len(COLUMNS)), index, COLUMNS)
+    def _tests(self) -> pd.DataFrame:
+        data, rows = self.answers.responses, {}
+        tests = {
+            name: (self.test, [self.answers.design.names[place] for place in places])
+            for name, places in self._terms.columns.items()
+        }
+        if (
+            not hypotheses.why_no_parallel_test(data)
+            and data.covariates * (data.categories - 2) <= UNASKED_FREED
+        ):
+            tests["one slope for all cuts"] = self.test_parallel_slopes, []
+        for name, (test, terms) in tests.items():
+            rows[name] = pd.Series({"p_value": np.nan}, name="not possible")
+            with suppress(ValueError):  # too few clusters, or an infinite slope: the row says so
+                rows[name] = test(*terms)
+        return hypotheses.table(rows)
+
+    def _drawn(self, kind: str, table: pd.DataFrame) -> pd.DataFrame:
+        """The rows for one axis. Cuts and slopes have different units."""
+        slopes = self._short[self._slopes]
+        if kind == "coefficients" and slopes:
+            return table.loc[slopes]
+        if kind == "sensitivity" and slopes:
+            terms = table.index.get_level_values("term")
+            return table[terms.isin(slopes) | ~terms.isin(self._short)]
+        return table.drop(slopes) if kind == "cuts" else self.check() if kind == "check" else table

@@ -49,9 +49,9 @@ def within(at: Uncertainty, group: int, rng: np.random.Generator) -> Uncertainty
         (intercepts,) = _drawn(at, kind, rng)
         columns = np.arange(len(intercepts)) * at.sets // len(intercepts)
         at = replace(at, weights=np.full(len(columns), 1 / len(columns)))
-    slopes, cuts, sd = at.usual.columns(columns)
+    slopes, cuts, sd, evasion = at.usual.columns(columns)
     counts = data.weights * (data.groups == group)
-    return replace(at, usual=Blocks(slopes, cuts - intercepts, sd[:0]), counts=counts, region=None)
+    return replace(at, usual=Blocks(slopes, cuts - intercepts, sd[:0], evasion), counts=counts, region=None)
 
 
 def intraclass_correlation(at: Uncertainty) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Fit a logistic regression with one random intercept."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from rrbayes.ordinal.group_sd import SD_FAMILIES, GroupSdPrior
 from rrbayes.ordinal.likelihood import Responses
 from rrbayes.ordinal.link import LOGIT
 from rrbayes.ordinal.priors import MixedPrior
-from rrbayes.survey.answers import Answers
+from rrbayes.survey.answers import Answers, with_term
 from rrbayes.survey.arguments import Engine, check_choice, check_flag
 from rrbayes.survey.fit import OrdinalFit
 
@@ -55,6 +56,7 @@ def fit_mixed_logit(
         draws: Asks for more: the least effective size for "bayes", or each chain's length for "nuts".
         seed: Makes a Bayesian fit repeatable.
     """
+    arguments = dict(locals())
     check_table(data)
     formula, group = split_group(formula, group, data.columns)
     if group is None:
@@ -85,14 +87,25 @@ def fit_mixed_logit(
     design, weights = design.take(rows), counts[rows, codes]
     grouping = Grouping.of(data[group][design.kept].iloc[rows], notes, exact=True)
     grouping.check_identified(design, weights)
-    responses = Responses(
-        design.x, device.chances(codes), weights, LOGIT, grouping.codes, not design.has_intercept
-    )
+    model: dict[str, Any] = {
+        "link": LOGIT,
+        "groups": grouping.codes,
+        "through_origin": not design.has_intercept,
+    }
+    responses = Responses.through(device, codes, x=design.x, weights=weights, **model)
     orderings = -float((np.log1p(attempts) + special.betaln(*counts.T + 1)).sum())
-    answers = Answers(design, device, [0, 1], codes, responses, grouping, orderings)
+    table, given, positions = (
+        data.copy(deep=False),
+        arguments.pop("formula"),
+        np.flatnonzero(design.kept)[rows],
+    )
+    widened = partial(with_term, fit_mixed_logit, given, arguments | {"data": table})
+    answers = Answers(
+        design, device, [0, 1], codes, responses, table, positions, widened, grouping, orderings
+    )
     fit = OrdinalFit.of(f"Random-intercept logit: {formula}, by {group}", answers, stated, engine, notes)
     if fit.method == "nuts" and fit.diagnostics["failed"]:
-        fit.notes.append("The other value of centred may suit NUTS better.")
+        fit.remarks.append("The other value of centred may suit NUTS better.")
     return fit
 
 

@@ -12,6 +12,7 @@ from rrbayes.ordinal.target import Prior
 from rrbayes.survey.answers import Answers
 
 PRIOR_DECIDES = 0.5
+FEW_DEGREES = 12
 UNIDENTIFIED = 2.0
 """Of the groups' sd, in those of the latent error: an intraclass correlation of 0.8."""
 BEYOND_CHANCE = 2.6
@@ -20,9 +21,12 @@ BEYOND_CHANCE = 2.6
 
 def on_data(answers: Answers) -> list[str]:
     data, device, levels, names = answers.responses, answers.device, answers.levels, answers.design.names
-    counts = np.bincount(answers.codes, data.weights, len(levels))
+    people = np.ones(len(data.x)) if data.clusters else data.weights  # the device acts on the sample itself
+    counts = np.bincount(answers.codes, people, len(levels))
     choice = np.zeros(len(data.x), int) if device.choice is None else device.choice
-    uses, floors = np.bincount(choice, data.weights, len(device.matrices)), device.matrices.min(axis=1)
+    uses, floors = np.bincount(choice, people, len(device.matrices)), device.matrices.min(axis=1)
+    if answers.evaders:  # which takes the floor from under all but the lowest answer
+        floors = floors * (np.arange(len(levels)) == 0)
     notes = []
     for level, count, least, variance in zip(
         levels, counts, uses @ floors, uses @ (floors * (1 - floors)), strict=True
@@ -75,6 +79,11 @@ def on_maximum(maximum: Maximum, terms: list[str], data: Responses) -> list[str]
             f"The estimate of {terms[-1]} is 0: the groups differ no more than chance would make them. Its "
             "interval is a profile-likelihood one."
         )
+    if maximum.diagnostics.get("evasion_at_edge"):
+        notes.append(
+            f"The estimate of evasion is {maximum.point[-1]:.0f}, at the edge of its range. Intervals "
+            "with no sd are profile-likelihood ones."
+        )
     own = {name: data.split(column).group_sd for name, column in maximum.parameters.summary().items()}
     if ((own["lower"] <= 0) & (own["upper"] > UNIDENTIFIED * data.link.noise_sd)).any():
         notes.append(
@@ -110,3 +119,13 @@ def on_posterior(posterior: Posterior, terms: list[str], prior: Prior, data: Res
     if (posterior.weights * (usual.group_sd > bound / 2)).sum() > 0.025:
         notes.append(f"The prior's bound of {bound:.3g}, not the data, decides how large {terms[-1]} can be.")
     return notes
+
+
+def on_design(data: Responses) -> list[str]:
+    if not data.clusters or data.clusters.df >= max(FEW_DEGREES, 2 * data.layout.size):
+        return []
+    return [
+        f"The design has only {data.clusters.df} degrees of freedom for {data.layout.size} "
+        f"parameter{'s' * (data.layout.size > 1)}, so the standard errors are rough. For a covariate that "
+        "varies mostly between clusters, they run small."
+    ]

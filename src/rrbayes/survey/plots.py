@@ -6,14 +6,19 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib import pyplot as plt
+from matplotlib import ticker
 
 MARKERS = "osD^vPX"
 QUANTITIES = {
     "coefficients": "Coefficient",
+    "cuts": "Estimate",
+    "odds_ratios": "Odds ratio",
+    "differences": "Difference in prevalence",
     "prevalence": "Share of the population",
     "effects": "Change in probability",
     "sensitivity": "Estimate",
 }
+RATIO_TICKS = ((1.05, 1.1, 1.25), (1.25, 1.5, 2.0), (2.0, 5.0, 10.0), (10.0, 100.0, 1000.0))
 MOST_NAMED, MOST_DRAWN = 50, 200
 """Groups, in a caterpillar plot."""
 SMALLEST_VISIBLE = 1 / 50
@@ -31,10 +36,15 @@ def draw(table: pd.DataFrame, kind: str, ax: Any = None) -> Any:
         _caterpillar(table, ax)
     else:
         table = table.swaplevel() if kind == "sensitivity" else table
-        _intervals(table, ax, magnify=kind != "prevalence")
+        if kind == "odds_ratios":
+            with np.errstate(divide="ignore"):
+                table = table.assign(**{end: np.log(table[end]) for end in ("estimate", "lower", "upper")})
+            _label_as_ratios(ax, table)
+        _intervals(table, ax, magnify=kind not in ("prevalence", "differences", "odds_ratios"))
         ax.set_xlabel(f"{QUANTITIES[kind]}, with 95% interval")
         if kind == "prevalence":
-            ax.set(xlim=(0, None), ylabel="True category")
+            by = table.index.names[0]
+            ax.set(xlim=(0, None), ylabel="True category" if by == "category" else _plain([by])[0])
         else:
             ax.axvline(0, color="0.6", linewidth=0.8, zorder=0)
     sns.despine(ax=ax)
@@ -73,6 +83,18 @@ def _intervals(table: pd.DataFrame, ax: Any, magnify: bool) -> None:
     ax.set_ylim(len(names) - 0.5, -0.5)
     if several:
         _legend(ax, ax.lines[-len(labels) :], labels, str(table.index.names[1]).capitalize())
+
+
+def _label_as_ratios(ax: Any, logs: pd.DataFrame) -> None:
+    ends = logs[["lower", "upper"]].to_numpy()
+    reach = np.abs(ends[np.isfinite(ends)]).max(initial=0.1)
+    steps = next(
+        (ratios for ratios in RATIO_TICKS if np.log(ratios[-1]) >= reach),
+        np.exp(np.array([0.5, 1]) * min(reach, 700)),
+    )
+    ticks = np.r_[1 / np.flip(steps), 1, steps]
+    ax.xaxis.set_major_locator(ticker.FixedLocator(np.log(ticks).tolist()))
+    ax.xaxis.set_major_formatter(lambda place, _: f"{np.exp(place):.3g}")
 
 
 def _caterpillar(table: pd.DataFrame, ax: Any) -> None:
@@ -128,8 +150,10 @@ def _counts(table: pd.DataFrame, ax: Any) -> None:
     bars = [container[0] for container in ax.containers[-len(answers) :]]
     x = frame["place"] + 0.8 * ((frame["hue"] + 0.5) / len(answers) - 0.5)
     marks = ax.plot(x, frame["expected"], "D", color="black", markeredgecolor="white", markersize=6)
-    ax.set_xticks(range(len(groups)), groups)
-    ax.set(xlabel="Respondents, from low to high fitted score" * (len(groups) > 1), ylabel="Answers")
+    ax.set_xticks(range(len(groups)), _plain(groups), rotation=30 * (len(groups) > 6))
+    ways = {"score": "from low to high fitted score", "arm": "by device"}
+    shown = [way for start, way in ways.items() if groups.str.startswith(start).any()]
+    ax.set(xlabel=f"Respondents, {' and '.join(shown)}" * bool(shown), ylabel="Answers")
     _legend(ax, bars + marks, [*answers, "fitted"], "Answer")
 
 

@@ -1,7 +1,5 @@
-"""A fit as files to pass on: a table of estimates, and a report. Neither holds a respondent's row."""
+"""A fit as a page to pass on. It holds no respondent's row."""
 
-import base64
-import csv
 import io
 import warnings
 from html import escape
@@ -9,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from rrbayes.survey.display import as_html, spreadsheet_text
+from rrbayes.survey.display import as_html, data_url
+from rrbayes.survey.exhibits import Exhibit
 from rrbayes.survey.summary import Fit
 
 STYLE = """
@@ -21,52 +20,24 @@ tbody th { text-align: left; font-weight: normal; }
 img { max-width: 100%; }
 section { overflow-x: auto; }
 """
-SECTIONS = {
-    "prevalence": ("Prevalence", "The share of the population in each true category."),
-    "effects": (
-        "Average marginal effects",
-        "The change in each true category's probability: per unit of a number, or between two levels.",
-    ),
-    "groups": (
-        "The groups",
-        "Each group's intercept, from the lowest to the highest. None is named, as a group may be a person.",
-    ),
-    "check": (
-        "Observed and fitted answers",
-        "Counts overall, and in bands from low to high fitted score. "
-        "A residual beyond about 2.5 casts doubt "
-        "on the model or the device.",
-    ),
-    "sensitivity": (
-        "Sensitivity to the prior",
-        "The terms and prevalences under other priors. A shift is the move in posterior standard "
-        "deviations; beyond about 0.5 the prior matters.",
-    ),
-}
 
 
-def estimates_csv(fit: Fit) -> str:
-    table = fit.summary().rename(index=spreadsheet_text)
-    # Quoted, so that a semicolon in a label cannot start a new cell where that is the separator.
-    return table.to_csv(lineterminator="\n", quoting=csv.QUOTE_STRINGS)
-
-
-def html(fit: Fit, source: str, tables: dict[str, pd.DataFrame], correlation: pd.Series | None) -> str:
-    """One file, with its figures inside and no script. `tables` are by kind of plot."""
-    sections = [
-        f"<h2>Estimates</h2>{fit._repr_html_()}<p>A positive slope favours the higher categories.</p>"
-    ]
-    sections[0] += _figure(tables["coefficients"], "coefficients", "Coefficients")
-    if correlation is not None:
-        sections.append(
-            "<h2>Intraclass correlation</h2><p>The groups' share of the latent variance that the covariates "
-            f"leave. Prevalence and effects are averaged over groups.</p>{as_html(correlation.to_frame().T)}"
+def html(fit: Fit, source: str, exhibits: list[Exhibit], record: list[str]) -> str:
+    """One file, with its figures and downloads inside and no script."""
+    sections = []
+    for each in exhibits:
+        figure = (
+            "" if each.drawn is None or each.drawn.empty else _figure(each.drawn, each.kind, each.heading)
         )
-    for kind, (heading, explanation) in SECTIONS.items():
-        if kind in tables and not tables[kind].empty:
-            table = tables[kind].reset_index(drop=True) if kind == "groups" else tables[kind]
-            numbers = "" if kind == "groups" else as_html(table)
-            sections.append(f"<h2>{heading}</h2><p>{explanation}</p>{_figure(table, kind, heading)}{numbers}")
+        explanation, links = (
+            f"<p>{escape(each.explanation)}</p>",
+            f'<p class="small">{each.links(record)}</p>',
+        )
+        if each.kind == "coefficients":
+            sections.append(f"<h2>Estimates</h2>{fit._repr_html_()}{links}{explanation}{figure}")
+        else:
+            numbers = "" if each.kind == "groups" else as_html(each.table) + links
+            sections.append(f"<h2>{escape(each.heading)}</h2>{explanation}{figure}{numbers}")
     return page(fit.title, f"Analysis of {source}", sections)
 
 
@@ -90,8 +61,7 @@ def as_image(figure: Any, alt: str) -> str:
     with rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(image, format="svg", metadata={"Date": None})
-    data = base64.b64encode(image.getvalue()).decode()
-    return f'<img src="data:image/svg+xml;base64,{data}" alt="{escape(alt)}">'
+    return f'<img src="{data_url("image/svg+xml", image.getvalue())}" alt="{escape(alt)}">'
 
 
 def _figure(table: pd.DataFrame, kind: str, heading: str) -> str:
@@ -99,6 +69,7 @@ def _figure(table: pd.DataFrame, kind: str, heading: str) -> str:
 
     from rrbayes.survey import plots
 
+    table = table.reset_index(drop=True) if kind == "groups" else table
     figure = Figure(plots.size(table, kind), layout="constrained")
     plots.draw(table, kind, figure.subplots())
     return as_image(figure, f"{heading}: estimates as a plot")

@@ -1,8 +1,8 @@
 """A fitted model, as its user sees it."""
 
 import html
-import textwrap
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 from typing import Any
 
@@ -12,8 +12,9 @@ import pandas as pd
 from rrbayes.inference import checks, weighted
 from rrbayes.inference.estimates import Maximum, Posterior
 from rrbayes.ordinal.methods import METHODS
-from rrbayes.survey.display import as_html, as_text
+from rrbayes.survey.display import as_html, as_text, printable, wrapped
 
+COLUMNS = ["estimate", "sd", "lower", "upper"]
 MAX_RESAMPLED = 4000
 
 
@@ -27,16 +28,27 @@ class Fit:
     estimates: Posterior | Maximum
     rows_used: int
     rows_dropped: int
-    notes: list[str]
-    """What to know before trusting the estimates."""
+    remarks: list[str]
+    """The notes that fitting itself brought up."""
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What to know before trusting the estimates."""
+        return self.remarks
+
+    @property
+    def misfit(self) -> str | None:
+        """The first of the notes, if the answers are far from what the model expects."""
+        return None
 
     def summary(self) -> pd.DataFrame:
         """Each term's estimate (the posterior median, or the maximum), sd and 95% interval.
 
         A number that does not exist, such as an infinite estimate or a Cauchy mean, is NaN. A term of a
-        maximum on a boundary has a profile interval, which may be infinite, and no sd.
+        maximum on a boundary has a profile interval, which may be infinite, and no sd. The last column is
+        `p_value`, of Wald's test of zero, or `p_positive`, the posterior probability of a positive sign.
         """
-        return pd.DataFrame(self.columns(), pd.Index(self.terms, name="term"))
+        return pd.DataFrame(self.columns() | self._evidence, pd.Index(self.terms, name="term"))
 
     def columns(self) -> dict[str, np.ndarray]:
         """Those of `summary`, without the cost of a table."""
@@ -79,7 +91,7 @@ class Fit:
         figures, method = self.diagnostics, METHODS[self.method]
         if isinstance(self.estimates, Maximum):
             cause = "no finite maximum; " * bool(figures["failed"])
-            lines = [f"({cause}log-likelihood {self.log_likelihood:.3f}, AIC {self.aic:.3f})"]
+            lines = [f"({cause}{self._height()})"]
         else:
             if self.method == "bayes" and "chains" in figures:
                 method = f"{figures['chains']} short Markov chains, as importance sampling fell short"
@@ -88,33 +100,44 @@ class Fit:
                 f"{c.name} {c.value}{'' if c.passed else ' FAILED'} ({c.limit})" for c in checks.of(figures)
             ]
             if "far_tail" in figures:
-                verdict = "a far tail, so prefer the median" if figures["far_tail"] else "no far tail"
-                lines.append(f"error of a trimmed mean {figures['trimmed_error']:.3f} ({verdict})")
+                tail = "a far tail, so prefer the median" if figures["far_tail"] else "no far tail"
+                lines.append(f"error of a trimmed mean {figures['trimmed_error']:.3f} ({tail})")
+        verdict = "FAILED" if figures.get("failed") else "MISFIT" if self.misfit else "passed"
         return {
             "Method": method,
             "Rows": f"{self.rows_used:,} used, {self.rows_dropped:,} dropped",
-            "Diagnostics": ("FAILED " if figures.get("failed") else "passed ") + "\n".join(lines),
+            "Diagnostics": f"{verdict} " + "\n".join(lines),
         }
 
     def __repr__(self) -> str:
         facts = [
             f"{name + ':':<13}{value}".replace("\n", "\n" + " " * 13) for name, value in self.facts().items()
         ]
-        notes = [textwrap.fill(f"Note: {note}", 100, subsequent_indent="  ") for note in self.notes]
-        return "\n\n".join(["\n".join([self.title, *facts]), as_text(self._shown()), *notes])
+        notes = [wrapped(f"Note: {note}") for note in self.notes]
+        first = int(self.misfit is not None)
+        parts = [*notes[:first], "\n".join([self.title, *facts]), as_text(self._shown()), *notes[first:]]
+        return printable("\n\n".join(parts))
 
     def _repr_html_(self) -> str:
         facts = "<br>".join(f"<b>{name}:</b> {html.escape(value)}" for name, value in self.facts().items())
         facts = facts.replace("\n", "<br>&emsp;")
-        notes = "".join(f"<p><b>Note:</b> {html.escape(note)}</p>" for note in self.notes)
+        notes = [f"<p><b>Note:</b> {html.escape(note)}</p>" for note in self.notes]
+        first = int(self.misfit is not None)
         return (
             '<div class="tex2jax_ignore mathjax_ignore" style="overflow-x:auto">'
-            f"<p><b>{html.escape(self.title)}</b><br>{facts}</p>"
-            f"{as_html(self._shown())}{notes}</div>"
+            f"{''.join(notes[:first])}<p><b>{html.escape(self.title)}</b><br>{facts}</p>"
+            f"{as_html(self._shown())}{''.join(notes[first:])}</div>"
         )
 
     def _shown(self) -> pd.DataFrame:
-        return self.summary()[["estimate", "sd", "lower", "upper"]]
+        return self.summary()[[*COLUMNS, *self._evidence]]
+
+    def _height(self) -> str:
+        return f"log-likelihood {self.log_likelihood:.3f}, AIC {self.aic:.3f}"
+
+    @property
+    def _evidence(self) -> dict[str, np.ndarray]:
+        return evidence(self.estimates, self.columns())
 
     def _posterior(self, wanted: str) -> Posterior:
         if not isinstance(self.estimates, Posterior):
@@ -125,6 +148,13 @@ class Fit:
         if not isinstance(self.estimates, Maximum):
             raise ValueError(f"{wanted} needs method='ml', but this fit's method is {self.method!r}.")
         return self.estimates
+
+
+def evidence(estimates: Posterior | Maximum, columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """One column on whether each term differs from zero, given those that describe it."""
+    if isinstance(estimates, Maximum):
+        return {"p_value": weighted.p_value(columns["estimate"], columns["sd"], estimates.df)}
+    return {"p_positive": ((estimates.draws > 0) @ estimates.weights).clip(0, 1)}
 
 
 def as_arviz(posterior: Posterior, terms: list[str]) -> Any:

@@ -12,7 +12,6 @@ from rrbayes.inference import weighted
 from rrbayes.inference.estimates import Maximum, Posterior
 from rrbayes.inference.profile import Region
 from rrbayes.inference.progress import track
-from rrbayes.inference.weighted import WALD_MULTIPLE
 from rrbayes.ordinal import search
 from rrbayes.ordinal.blocks import Blocks
 from rrbayes.ordinal.likelihood import Responses
@@ -23,6 +22,8 @@ STEP = 1e-3
 """Of the delta method's differences, in standard errors."""
 CHUNK_CELLS = 2_000_000
 EMPTY = 1e-6
+IMPRECISE = 0.1
+"""A probability's standard error, over its distance from 0 or 1."""
 
 type Computation = Callable[[Uncertainty], np.ndarray]
 """Any array of quantities, whose last axes are the true categories and the sets of parameter values."""
@@ -48,16 +49,24 @@ class Uncertainty:
     """Of a maximum on a boundary."""
     source_size: float = np.inf
     """The effective size of the draws that these were resampled from."""
+    influence: np.ndarray | None = None
+    """The estimates' own, under a sampling design."""
+    profiler: Region | None = None
+    """If given, an imprecise probability gets a profile interval even where it has a standard error."""
 
     @classmethod
     def of(cls, estimates: Posterior | Maximum, data: Responses) -> "Uncertainty":
         if isinstance(estimates, Posterior):
-            every = cls._at(data, data.split(estimates.parameters), weights=estimates.weights)
+            every = cls._at(
+                data,
+                data.split(estimates.parameters),
+                weights=estimates.weights,
+                influence=estimates.influence,
+            )
             return every if every.sets <= MAX_DRAWS else every.resampled(MAX_DRAWS)
         point, root = estimates.parameters.point[:, None], STEP * estimates.parameters.root
-        return cls._at(
-            data, data.split(np.hstack([point, point + root, point - root])), region=estimates.region
-        )
+        usual = data.split(np.hstack([point, point + root, point - root]))
+        return cls._at(data, usual, region=estimates.region, influence=estimates.influence)
 
     @property
     def sets(self) -> int:
@@ -66,6 +75,10 @@ class Uncertainty:
     @property
     def has_groups(self) -> bool:
         return len(self.usual.group_sd) > 0
+
+    @property
+    def df(self) -> float:
+        return self.data.clusters.df if self.data.clusters else np.inf
 
     def resampled(self, size: int, along: np.ndarray | None = None) -> "Uncertainty":
         """So many equally weighted draws, spread evenly `along` a figure. A maximum stays as it is."""
@@ -93,8 +106,8 @@ class Uncertainty:
             return compute(self)
         shares, sds = self.link.normal_mixture
         shrinking = 1 / np.hypot(sds[:, None], self.usual.group_sd)
-        slopes, cuts, sd = (np.tile(block, len(sds)) * shrinking.ravel() for block in self.usual)
-        values = compute(replace(self, usual=Blocks(slopes, cuts, sd[:0]), link=PROBIT))
+        usual = Blocks(*(np.tile(block, len(sds)) * shrinking.ravel() for block in self.usual))
+        values = compute(replace(self, usual=usual._replace(group_sd=usual.group_sd[:0]), link=PROBIT))
         factors = shares[:, None] * (shrinking if is_density else 1)
         return (values.reshape(*values.shape[:-1], *shrinking.shape) * factors).sum(axis=-2)
 
@@ -124,20 +137,36 @@ class Uncertainty:
                 *values.shape[:-1], 4
             )
         estimate, sd = values[..., 0], self.standard_errors(values)
-        table = np.stack([estimate, sd, *wald_interval(estimate, sd, probability)], axis=-1)
-        if self.region:
-            change = compute(self._searched(self.region.inner[:, None]))[..., 0] - estimate
-            empty = probability & (np.minimum(estimate, 1 - estimate) < EMPTY)
-            places = [*map(tuple, np.argwhere(self.region.depends(change, sd) | empty))]
+        table = np.stack([estimate, sd, *self.wald_interval(estimate, sd, probability)], axis=-1)
+        if region := self.region or self.profiler:
+            nearest, bound = np.minimum(estimate, 1 - estimate), np.zeros(estimate.shape, bool)
+            if self.region:
+                change = compute(self._searched(region.inner[:, None]))[..., 0] - estimate
+                bound = region.depends(change, sd) | (probability & (nearest < EMPTY))
+            rough = bool(probability and self.profiler) & (sd > IMPRECISE * nearest)
+            places = [*map(tuple, np.argwhere(bound | rough))]
             for place in track(places, "Profiling"):
                 if self.data.categories == 2 and place[-1] and (mirror := (*place[:-1], 0)) in places:
                     ends = probability - table[mirror][:1:-1]
                 else:
-                    ends = self.region.interval(partial(self._one, compute, place))
-                table[place][1:] = np.nan, *ends
+                    ends = region.interval(partial(self._one, compute, place))
+                table[place][2:] = ends
             if probability:  # a search stops just short of the boundary
                 table = np.where(np.minimum(table, 1 - table) < EMPTY, table.round(), table)
+            table[bound, 1] = np.nan
         return table
+
+    def wald_interval(
+        self, estimate: np.ndarray, sd: np.ndarray, probability: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A probability's is taken on the logit scale."""
+        reach = weighted.wald_multiple(self.df) * sd
+        if not probability:
+            return estimate - reach, estimate + reach
+        inside = estimate.clip(1e-12, 1 - 1e-12)
+        centre, reach = special.logit(inside), reach / (inside * (1 - inside))
+        lower, upper = special.expit(centre - reach), special.expit(centre + reach)
+        return np.minimum(lower, estimate), np.maximum(upper, estimate)
 
     def is_undecided(self, table: np.ndarray) -> np.ndarray:
         """For each row of a described `table`: whether other draws could move an end across zero."""
@@ -160,14 +189,3 @@ class Uncertainty:
 
     def _one(self, compute: Computation, place: tuple[int, ...], points: np.ndarray) -> np.ndarray:
         return compute(self._searched(points))[place]
-
-
-def wald_interval(estimate: np.ndarray, sd: np.ndarray, probability: bool) -> tuple[np.ndarray, np.ndarray]:
-    """A probability's is taken on the logit scale."""
-    if not probability:
-        return estimate - WALD_MULTIPLE * sd, estimate + WALD_MULTIPLE * sd
-    inside = estimate.clip(1e-12, 1 - 1e-12)
-    centre, reach = special.logit(inside), WALD_MULTIPLE * sd / (inside * (1 - inside))
-    return np.minimum(special.expit(centre - reach), estimate), np.maximum(
-        special.expit(centre + reach), estimate
-    )

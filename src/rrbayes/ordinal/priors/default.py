@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from scipy import special
 
 from rrbayes.inference import newton
-from rrbayes.inference.slope_prior import SlopePrior, StatedPrior
+from rrbayes.inference.slope_prior import RESCALING, SlopePrior, StatedPrior
 from rrbayes.ordinal import group_coordinates, search
 from rrbayes.ordinal.blocks import Blocks
 from rrbayes.ordinal.coordinates import Coordinates, Hyperbolic, Sparse
@@ -28,6 +29,8 @@ class DefaultPrior(SlopePrior):
 
     anchors: Anchors | None = None
     group_sd: GroupSdPrior = field(default_factory=GroupSdPrior)
+    obedience: float = 4.0
+    """The share that evades has the prior Beta(1, obedience). A flat one overstates a small share."""
 
     @property
     def reporting(self) -> Scale:
@@ -38,10 +41,14 @@ class DefaultPrior(SlopePrior):
 
     def describe(self, data: Responses) -> str:
         groups = f"\n{self.group_sd.describe(data.link)} on the groups' sd" * (data.groups is not None)
-        return f"{self.stated(data)}\n" * (data.covariates > 0) + "flat on the categories' shares" + groups
+        evasion = f"\nBeta(1, {self.obedience:g}) on evasion" * (data.evaded is not None)
+        slopes = f"{self.stated(data)}\n" * (data.covariates > 0)
+        return f"{slopes}flat on the categories' shares{groups}{evasion}"
 
     def log_density(self, usual: Blocks, data: Responses) -> np.ndarray:
         density = self.stated(data).log_density(usual.slopes)
+        if data.evaded is not None:
+            density = density + special.xlog1py(self.obedience - 1, -usual.evasion[0])
         return (
             density if data.groups is None else density + self.group_sd.log_density(usual.group_sd, data.link)
         )
@@ -57,11 +64,13 @@ class DefaultPrior(SlopePrior):
     def finite_moments(self, data: Responses, unbounded: bool) -> np.ndarray:
         layout = self.reporting.layout(data.layout)
         if self.anchors is None:
-            return layout.filled(self.moments() if unbounded and data.covariates else 2, group_sd=2)
+            return layout.filled(
+                self.moments() if unbounded and data.covariates else 2, group_sd=2, evasion=2
+            )
         # Anchoring divides by the distance between the outer cuts. Its density near zero has one power for
         # each middle category beyond the first, and for each answer that only a middle category can give.
         middle_only = data.weights @ (data.chances[:, [0, -1]].max(axis=1) == 0)
-        return layout.filled(int(min(2, data.categories - 3 + middle_only)), cuts=2)
+        return layout.filled(int(min(2, data.categories - 3 + middle_only)), cuts=2, evasion=2)
 
     def start(self, data: Responses, rng: np.random.Generator) -> Start:
         def likelihood(slopes: np.ndarray) -> newton.Objective:
@@ -80,6 +89,9 @@ class DefaultPrior(SlopePrior):
         priors: dict[str, Prior] = {**self.variants()}
         if data.groups is not None:
             priors |= {name: replace(self, group_sd=each) for name, each in self.group_sd.variants().items()}
+        if data.evaded is not None:
+            priors["less evasion"] = replace(self, obedience=RESCALING * self.obedience)
+            priors["any evasion"] = replace(self, obedience=1.0)
         if not self.adapts:
             priors["default"] = DefaultPrior(self.family if self.is_named else "normal", anchors=self.anchors)
         return priors

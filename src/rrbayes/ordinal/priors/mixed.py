@@ -41,7 +41,12 @@ class MixedPrior:
         return (usual.cuts - data.basis.centre @ usual.slopes) / INTERCEPT_SD
 
     def describe(self, data: Responses) -> str:
-        slopes = "normal (paper)\n" if self.paper else f"{self.stated(data)}\n" * (data.covariates > 0)
+        slopes = f"{self.stated(data)}\n" * (data.covariates > 0)
+        slopes += f"normal with sd {INTERCEPT_SD:g} on the intercept at the mean\n" * (
+            not data.through_origin
+        )
+        if self.paper:
+            slopes = f"normal (paper), with sd {PAPER_SD:.3g} on each coefficient\n"
         return f"{slopes}{self.group_sd.describe(data.link)} on sigma"
 
     def log_density(self, usual: Blocks, data: Responses) -> np.ndarray:

@@ -78,7 +78,21 @@ class PaperPrior:
         return Anchored(*self.anchors)
 
     def describe(self, data: Responses) -> str:
-        return f"{self.family} (paper)"
+        size, (low, high) = data.categories, self.hyper_range
+        slopes = {
+            "normal": f"sd {self.normal_sd(size):g}",
+            "laplace": f"one {self.laplace}, uniform from {low:g} to {high:g}",
+        }.get(self.family, f"one scale, uniform from {low:g} to {high:g}")
+        slopes += f", and 1 + exponential(mean {MEAN_EXTRA_DF:g}) df" * (self.family == "student_t")
+        means = ", ".join(f"{mean:g}" for mean in (self.intercept_mean(size), *self.inner_cut_means(size)))
+        return (
+            f"{self.family} (paper) on the standardized slopes, with {slopes}\n"
+            f"normal with sd {self.normal_sd(size):g} on the centred intercept and any inner cuts, "
+            f"about {means}\n"
+            "{} from {:g} to {:g} on sigma; outer cuts at {:g} and {:g}".format(
+                self.sigma_prior, *self.sigma_range(size), *self.anchors
+            )
+        )
 
     def log_slope_density(self, standardized: np.ndarray, categories: int) -> np.ndarray:
         """The joint density of the standardized slopes, with the hyperparameters integrated out."""
@@ -162,7 +176,7 @@ def _funnel(prior: PaperPrior, start: Start, peak: float) -> Mixture | None:
     lengths = 3 * (high - low) * (FUNNEL_END / (3 * (high - low))) ** np.linspace(0, 1, FUNNEL_RUNGS)
     tilts = np.minimum(prior.sigma_range(categories)[1] / 2 / lengths, 0.25)  # sigma over the slopes' length
     centres = np.zeros((data.layout.size, FUNNEL_RUNGS))
-    slopes, cuts, _ = data.split(centres)
+    slopes, cuts, *_ = data.split(centres)
     is_unrolled = isinstance(start.coordinates, Unrolled)
     slopes[0] = np.copysign(
         np.log(2 / tilts) + 2 if is_unrolled else np.pi / 2 - tilts, data.split(start.centre).slopes[0]
@@ -173,7 +187,7 @@ def _funnel(prior: PaperPrior, start: Start, peak: float) -> Mixture | None:
     if data.log_likelihood(midway)[0] < peak - FUNNEL_DEFICIT:
         return None
     widths = np.linalg.norm(start.root, axis=1, keepdims=True).repeat(FUNNEL_RUNGS, axis=1)
-    slopes, cuts, _ = data.split(widths)
+    slopes, cuts, *_ = data.split(widths)
     slopes[0] = 2 if is_unrolled else 0.6 * tilts
     cuts[0] = prior.normal_sd(categories) / lengths
     cuts[1:] = 0.45 * np.sqrt(categories - 2)
