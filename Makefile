@@ -37,9 +37,9 @@ bench: $(SETUP)
 setup: $(SETUP)
 
 lock: $(SETUP)
-	"$(BIN)/uv" pip compile --quiet --universal --python-version 3.12 --all-extras --no-annotate \
+	"$(BIN)/uv" pip compile --quiet --universal --upgrade --python-version $(shell cat .python-version) --all-extras --no-annotate \
 		--custom-compile-command "make lock" pyproject.toml --output-file requirements.lock
 
-.venv/installed: requirements.lock pyproject.toml
+.venv/installed: requirements.lock pyproject.toml .python-version
 	$(PYTHON) bootstrap.py
 	@touch $@

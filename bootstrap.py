@@ -1,15 +1,15 @@
-"""Create .venv from requirements.lock. The Makefile runs this, with any Python from 3.11 on."""
+"""Create .venv from requirements.lock. The Makefile runs this, with whichever Python it finds."""
 
 import os
 import subprocess
-import sys
 import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 TOOLS = ROOT / ".tools"
-UV = "uv==0.14.0"
-RATTLER = "py-rattler==0.30.0"
+VERSION = (ROOT / ".python-version").read_text("utf-8").strip()
+UV = "uv==0.14.1"
+RATTLER = "py-rattler==0.30.2"
 
 FETCH_PYTHON = """
 import asyncio, os, sys
@@ -17,7 +17,7 @@ import rattler
 
 async def fetch():
     system = rattler.VirtualPackage.detect()
-    records = await rattler.solve(["conda-forge"], ["python=3.13"], virtual_packages=system)
+    records = await rattler.solve(["conda-forge"], [f"python={sys.argv[2]}"], virtual_packages=system)
     await rattler.install(records, sys.argv[1], show_progress=False)
 
 asyncio.run(fetch())
@@ -30,12 +30,13 @@ def run(*command: str | Path) -> None:
 
 
 def interpreter() -> Path:
-    """This Python if the lock has wheels for it, and otherwise conda-forge's 3.13."""
-    if (3, 12) <= sys.version_info[:2] <= (3, 14):
-        return Path(sys.executable)
-    print("Fetching Python 3.13 into .tools, as the pinned PyMC needs 3.12 to 3.14", flush=True)
+    """An installed Python of the project's version, or else conda-forge's."""
+    search = [TOOLS / "bin/uv", "python", "find", "--system", VERSION]
+    if found := subprocess.run(search, capture_output=True, text=True, cwd=ROOT).stdout.strip():
+        return Path(found)
+    print(f"Fetching Python {VERSION} into .tools", flush=True)
     run(TOOLS / "bin/uv", "pip", "install", "--quiet", "--python", TOOLS / "bin/python", RATTLER)
-    run(TOOLS / "bin/python", "-c", FETCH_PYTHON, TOOLS / "python")
+    run(TOOLS / "bin/python", "-c", FETCH_PYTHON, TOOLS / "python", VERSION)
     return TOOLS / "python/bin/python"
 
 
@@ -44,7 +45,7 @@ def main() -> None:
         venv.create(TOOLS, with_pip=True, symlinks=True)
         run(TOOLS / "bin/python", "-m", "pip", "install", "--quiet", UV)
     python = ROOT / ".venv/bin/python"
-    if not python.exists():
+    if not (ROOT / f".venv/lib/python{VERSION}").exists():
         run(TOOLS / "bin/uv", "venv", "--quiet", "--clear", "--python", interpreter(), ".venv")
     print("Installing the pinned dependencies into .venv", flush=True)
     install = (TOOLS / "bin/uv", "pip", "install", "--quiet", "--compile-bytecode", "--python", python)

@@ -62,8 +62,9 @@ def test_flags_give_pythons_fit(data, capsys, flags, outcome, device, options):
 def test_a_device_for_each_arm_and_the_questions_of_a_paper(data, capsys, tmp_path):
     data["arm"] = np.resize([1.0, 2.0, 9.0], 300)
     data.to_csv("data.csv", index=False)
-    arms = "--arm Arm --devices '1: triangular p=1/10' '2: forced truthful=g' --subset 'Arm < 9' --evasion anyone"
+    arms = "--arm Arm --devices '1: triangular p=1/10' '2: forced truthful=g' --subset 'Arm < 9'"
     questions = "--by town --test 'age + town' --contrast '10 * age' --compare 'yes ~ age'"
+    arms += " --evasion anyone"
     run(f"{arms} {questions} --method ml --link logit --tables out --output out.tex", "yes ~ age + town")
     rows = data[data.arm < 9]
     device = Device.by_label(rows.arm, {1: Device.triangular(0.1), 2: Device.forced(rows.g, 2)})

@@ -120,7 +120,7 @@ def test_effects_of_a_binned_number(table):
         ("I(age^2)", r"Write I\(x \*\* 2\)"),
         ("x + offset(age)", "Offsets are not supported"),
         ("sqrt(age)", "Write np.sqrt"),
-        ("I(age > 30 and x > 0)", "& .* for 'and'"),
+        ("I(30 < age < 50)", "& .* for 'and'"),
         ("I(age > 30 & x > 0)", "in brackets"),
         ("I(q1 == 'Y')", "no row of 'q1' has 'Y'"),
         ("I(q1 + q2)", "holds labels"),

@@ -70,7 +70,7 @@ def test_the_step_function_equals_brute_force():
     logs = np.log(data.chances[np.argsort(data.x[:, 0])])
     splits = [(i, j) for i in range(26) for j in range(i, 26)]
     best = max(logs[:i, 0].sum() + logs[i:j, 1].sum() + logs[j:, 2].sum() for i, j in splits)
-    assert summits.step_log_likelihood(data, data.chances, np.ones(1)) == pytest.approx(best)
+    assert summits.step_log_likelihood(data, np.ones(1), data.chances) == pytest.approx(best)
 
 
 def test_a_better_boundary_is_flagged():
@@ -81,7 +81,7 @@ def test_a_better_boundary_is_flagged():
         if not best.diagnostics["failed"]:
             flags.append(best.diagnostics["better_boundary"])
             assert flags[-1] == (
-                summits.step_log_likelihood(data, data.chances, np.ones(1)) > best.log_likelihood
+                summits.step_log_likelihood(data, np.ones(1), data.chances) > best.log_likelihood
             )
     assert any(flags) and not all(flags)
 

@@ -134,5 +134,5 @@ def test_priors_that_share_their_draws_meet_the_standard():
     for data, cases in (each for file, each in by_file.items() if "tail" not in file):
         priors, exact = zip(*(cases[family] for family in FAMILIES), strict=True)
         drawn = posterior.sample_each_for_study(data, priors, np.random.default_rng(0), slopes_of(data))
-        tables += map(errors, drawn, exact)
+        tables += map(errors, drawn, exact, strict=True)
     assert_meets_standard(tables)

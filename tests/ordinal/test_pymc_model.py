@@ -60,7 +60,7 @@ def test_pymc_and_the_fast_engine_have_one_density(prior, data):
         return target.points(whitened(np.transpose([at(vector)[1] for vector in vectors.T]), data))
 
     differences = []
-    for vector in np.random.default_rng(0).normal(0, 0.7, (4, data.covariates + data.categories - 1)):
+    for vector in np.random.default_rng(0).normal(0, 0.7, (4, data.layout.size)):
         log_density, usual, log_likelihood = at(vector)
         assert log_likelihood == pytest.approx(data.log_likelihood(whitened(usual, data))[0])
         fast, reported = target(coordinates(vector[:, None]))

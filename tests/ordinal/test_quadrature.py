@@ -126,7 +126,7 @@ def test_any_model_has_the_integral_its_derivatives_and_an_equal_kernel(seed):
     assert data.log_likelihood(data.split(point))[0] == pytest.approx(by_group.sum(), abs=1e-6)
     assert_derivatives_match_differences(data, point * data.layout.filled(1, group_sd=(-1) ** seed))
     rng, spread = np.random.default_rng(seed), 1 / np.sqrt(len(data.x))
-    slopes, cuts, sd = data.split(point[:, None])
+    slopes, cuts, sd, _ = data.split(point[:, None])
     points = np.vstack(
         [
             slopes + rng.normal(0, spread, (len(slopes), 150)),

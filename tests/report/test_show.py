@@ -22,9 +22,9 @@ def shown(monkeypatch):
 @pytest.fixture(scope="module")
 def fit():
     rng = np.random.default_rng(0)
-    income = rng.normal(50_000, 20_000, 500)
-    data = pd.DataFrame({"income": income, "y": (rng.normal(income / 40_000) > 1).astype(int)})
-    return rb.fit_ordinal("y ~ income", data, rb.Device.direct(), seed=0)
+    income, x = rng.normal([[50_000], [0]], [[20_000], [1]], (2, 500))
+    data = pd.DataFrame({"income": income, "x": x, "y": (rng.normal(income / 40_000 + x) > 1).astype(int)})
+    return rb.fit_ordinal("y ~ x + income", data, rb.Device.direct(), seed=0)
 
 
 def test_an_effect_per_unit_of_currency_shows_in_a_table(shown, fit):
@@ -36,8 +36,8 @@ def test_an_effect_per_unit_of_currency_shows_in_a_table(shown, fit):
 
 def test_an_effect_per_unit_of_currency_shows_in_a_plot(fit):
     ax = fit.plot()
-    assert ax.get_yticklabels()[0].get_text() == "income (× 10,000)"
-    assert list(ax.lines[0].get_xdata()) == pytest.approx(list(fit.summary()["estimate"] * [10_000, 1]))
+    assert ax.get_yticklabels()[1].get_text() == "income (× 10,000)"
+    assert list(ax.lines[0].get_xdata()) == pytest.approx(list(fit.summary()["estimate"][:2] * [1, 10_000]))
     plt.close()
 
 

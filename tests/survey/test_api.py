@@ -149,7 +149,7 @@ def test_too_few_answers_for_the_device(method):
 def test_units_do_not_matter(method):
     data = survey()
     usual, huge = fit(data, method=method), fit(data.assign(a=3e6 * data.a + 5e7), method=method)
-    np.testing.assert_allclose(3e6 * huge.summary().loc["a"], usual.summary().loc["a"], rtol=1e-3)
+    np.testing.assert_allclose(3e6 * huge.summary().loc["a"][:-1], usual.summary().loc["a"][:-1], rtol=1e-3)
     np.testing.assert_allclose(
         3e6 * huge.marginal_effects().loc["a"], usual.marginal_effects().loc["a"], atol=1e-3
     )

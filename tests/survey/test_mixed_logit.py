@@ -139,7 +139,7 @@ def test_nuts_agrees_and_reports_geweke():
         fast, slow = fit(data), fit(data, method="nuts")
         assert not slow.diagnostics["failed"]
         errors = (slow.summary() - fast.summary()).div(fast.summary().sd, axis=0)
-        assert errors.abs().to_numpy().max() < 0.25
+        assert errors.drop(columns="p_positive").abs().to_numpy().max() < 0.25
     assert slow.geweke().shape == (3, 4)
     assert 0 < slow.diagnostics["geweke"] == slow.geweke().abs().to_numpy().max() < 5
     assert "diverging" in slow.to_arviz().sample_stats

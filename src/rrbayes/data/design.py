@@ -43,7 +43,7 @@ class Design:
         rows = {name: self._as_fitted(new[name][kept], markers.get(name)) for name in self.formula.covariates}
         return self.encode(self.values(rows), new.index[kept]), kept
 
-    def take(self, rows: np.ndarray) -> "Design":
+    def take(self, rows: np.ndarray) -> Design:
         """These of the rows that were used, which may repeat."""
         taken = {name: column.iloc[rows] for name, column in self.rows.items()}
         return replace(self, x=self.x[rows], outcome=self.outcome.iloc[rows], rows=taken)

@@ -8,7 +8,7 @@ import ast
 import builtins
 import re
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -106,6 +106,13 @@ class _Rewriter(ast.NodeTransformer):
         return self.generic_visit(node) if varies else self._recalled(self.generic_visit(node))
 
     visit_Subscript = visit_Attribute
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
+        """Conditions on columns are joined row by row."""
+        if self.local or not all(isinstance(each, ast.Compare | ast.BoolOp) for each in node.values):
+            return self.generic_visit(node)
+        operator = ast.BitAnd() if isinstance(node.op, ast.And) else ast.BitOr()
+        return self.visit(reduce(lambda left, right: ast.BinOp(left, operator, right), node.values))
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         if isinstance(node.op, ast.BitXor):

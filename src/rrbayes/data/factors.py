@@ -25,7 +25,7 @@ class Factor:
     @classmethod
     def learnt(
         cls, expression: Expression, rows: Mapping[str, pd.Series], weights: np.ndarray | None
-    ) -> tuple["Factor", Any]:
+    ) -> tuple[Factor, Any]:
         """The factor and its values. Statistics count each row as often as its weight says."""
         factor = cls(expression)
         values = factor.values(rows, learning=True)

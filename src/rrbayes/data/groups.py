@@ -18,7 +18,7 @@ class Grouping(NamedTuple):
     """Named after the column."""
 
     @classmethod
-    def of(cls, column: pd.Series, notes: list[str], exact: bool = False) -> "Grouping":
+    def of(cls, column: pd.Series, notes: list[str], exact: bool = False) -> Grouping:
         """Unless labels are matched `exact`ly, spacing is ignored, and a doubt about case is refused."""
         codes, distinct = pd.factorize(column, sort=True)
         labels = pd.Index(np.asarray(distinct), name=column.name)
@@ -40,7 +40,7 @@ class Grouping(NamedTuple):
         return cls(merged[codes], labels.rename(column.name))
 
     @classmethod
-    def of_used_rows(cls, column: Any, design: Design) -> "Grouping":
+    def of_used_rows(cls, column: Any, design: Design) -> Grouping:
         """From a column of the whole table that `design` was made from."""
         whole = isinstance(column, pd.Series) and len(column) == len(design.kept)
         if not (whole and column.index[design.kept].equals(design.outcome.index)):

@@ -33,7 +33,7 @@ class Missing:
     usual: tuple[str, ...]
 
     @classmethod
-    def of(cls, missing: Any, not_missing: Any) -> "Missing":
+    def of(cls, missing: Any, not_missing: Any) -> Missing:
         kept = {str(label).strip() for label in _listed(not_missing)} - {""}
         usual = tuple(label for label in USUAL if label not in kept)
         return cls(frozenset(map(label_key, _listed(missing))), usual)

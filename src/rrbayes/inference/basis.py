@@ -23,7 +23,7 @@ class Basis:
     x: np.ndarray
 
     @classmethod
-    def of(cls, x: np.ndarray, weights: np.ndarray) -> "Basis":
+    def of(cls, x: np.ndarray, weights: np.ndarray) -> Basis:
         centre, covariance = moments(x, weights)
         outlying = np.zeros(x.shape[1], dtype=bool)
         suspects = (np.abs(x - centre).max(axis=0) > 4 * np.sqrt(covariance.diagonal())).nonzero()[0]

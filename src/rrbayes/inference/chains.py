@@ -37,7 +37,7 @@ class Reference(NamedTuple):
     df: float
 
     @classmethod
-    def fitted(cls, points: np.ndarray, independent: float, guess: np.ndarray) -> "Reference":
+    def fitted(cls, points: np.ndarray, independent: float, guess: np.ndarray) -> Reference:
         """In many dimensions the points cannot fix a covariance, so it leans on the root `guess`."""
         dimension, centre = len(points), points.mean(axis=1, keepdims=True)
         standard = np.linalg.solve(guess, points - centre)

@@ -71,7 +71,7 @@ class Maximum:
     watched: slice | list[int] = field(default_factory=lambda: slice(None))
     limits: tuple[Any, Any] = (-np.inf, np.inf)
     """Where each term's Wald interval stops: at zero, for a standard deviation."""
-    source: "Maximum | None" = None
+    source: Maximum | None = None
     region: Region | None = None
     """The likelihood's, if the maximum is on a boundary."""
     searched: np.ndarray = field(default_factory=lambda: np.empty(0))
@@ -82,7 +82,7 @@ class Maximum:
     """As a posterior's."""
 
     @property
-    def parameters(self) -> "Maximum":
+    def parameters(self) -> Maximum:
         """The model's own, from which the terms were computed."""
         return self.source or self
 

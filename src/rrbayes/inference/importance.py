@@ -48,7 +48,7 @@ class Goal:
     def is_met(self, statistics: dict[str, np.ndarray], effective: float) -> bool:
         return effective >= self.effective and not self._imprecise(statistics).any()
 
-    def log_emphasis(self, drawn: "Sample") -> np.ndarray:
+    def log_emphasis(self, drawn: Sample) -> np.ndarray:
         """What an interval's end or a mean lacks is draws in its tail, so the next proposal leans there."""
         rows, found = self._imprecise(drawn.statistics), drawn.statistics
         distance = np.abs(drawn.values[rows] - found["median"][rows, None]) / found["spread"][rows, None]

@@ -36,7 +36,7 @@ class _Locator(caching.UserWideCacheLocator):
         return str(self._folder)
 
     @classmethod
-    def from_function(cls, function: Callable[..., Any], file: str) -> "_Locator":
+    def from_function(cls, function: Callable[..., Any], file: str) -> _Locator:
         """Numba's own insists on a folder that it can write to."""
         return cls(function, file)
 

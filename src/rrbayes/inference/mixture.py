@@ -30,7 +30,7 @@ class Mixture(NamedTuple):
         """Each component's density times its share, up to a constant that depends on the dimension alone."""
         return _densities(points, self.shares, self.centres, self.roots, degrees_of_freedom(len(points)))
 
-    def joined(self, other: "Mixture", share: float) -> "Mixture":
+    def joined(self, other: Mixture, share: float) -> Mixture:
         """Both mixtures as one, of which `other` makes up `share`."""
         shares = (
             self.shares * ((1 - share) / self.shares.sum()),
@@ -39,7 +39,7 @@ class Mixture(NamedTuple):
         centres, roots = (self.centres, other.centres), (self.roots, other.roots)
         return Mixture(np.concatenate(shares), np.concatenate(centres), np.concatenate(roots))
 
-    def draw(self, size: int, rng: np.random.Generator) -> tuple[np.ndarray, "Mixture"]:
+    def draw(self, size: int, rng: np.random.Generator) -> tuple[np.ndarray, Mixture]:
         """Quasi-random points, and this mixture with each component's count of them as its share."""
         dimension = self.centres.shape[1]
         ends = np.rint(np.cumsum(self.shares) * (size / self.shares.sum())).astype(np.int64)

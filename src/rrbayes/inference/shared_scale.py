@@ -25,7 +25,7 @@ class SharedScale(NamedTuple):
         scales: np.ndarray,
         weights: np.ndarray,
         slopes: int,
-    ) -> "SharedScale":
+    ) -> SharedScale:
         """Each of `kinds` is a symmetric log density, at a scale of 1."""
         sizes = np.geomspace(SMALLEST, LARGEST, ROWS)[:, None] / scales
         tables = np.array([log_density(sizes) for log_density in kinds]) - np.log(scales)

@@ -73,7 +73,7 @@ class SlopePrior:
     def is_named(self) -> bool:
         return isinstance(self.family, str)
 
-    def on(self, basis: Basis, noise: float) -> "StatedPrior":
+    def on(self, basis: Basis, noise: float) -> StatedPrior:
         """This prior for one design's slopes, where the latent error has the standard deviation `noise`."""
         indicator = basis.steps > 0
         if not self.adapts:

@@ -30,7 +30,7 @@ class Blocks(NamedTuple):
     def tied(self) -> np.ndarray:
         return self.cuts[1:] - self.cuts[:-1] < TIED
 
-    def columns(self, chosen: Any) -> "Blocks":
+    def columns(self, chosen: Any) -> Blocks:
         return Blocks(*(block[:, chosen] for block in self))
 
 

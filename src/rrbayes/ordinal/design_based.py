@@ -35,7 +35,7 @@ class Spread:
     @classmethod
     def at(
         cls, data: Responses, to_whitened: Callable[[np.ndarray], Blocks], point: np.ndarray, axes: np.ndarray
-    ) -> "Spread":
+    ) -> Spread:
         """From a point and axes in other coordinates."""
         whitened, jacobian = newton.linearized(lambda points: to_whitened(points).stacked(), point)
         return cls(data, data.split(whitened), jacobian @ axes)

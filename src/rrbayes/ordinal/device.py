@@ -43,7 +43,7 @@ class Device:
     @classmethod
     def forced(
         cls, truthful: ArrayLike, categories: int | None = None, shares: ArrayLike | None = None
-    ) -> "Device":
+    ) -> Device:
         """Tell the truth with probability `truthful`, or else give an answer drawn from `shares`.
 
         `shares` are the shares among forced answers, so they sum to 1. They are equal unless given.
@@ -73,18 +73,18 @@ class Device:
         return cls._of(name, g * np.eye(q.shape[-1]) + (1 - g) * q[..., None, :], index)
 
     @classmethod
-    def direct(cls, categories: int | None = None) -> "Device":
+    def direct(cls, categories: int | None = None) -> Device:
         """No randomization. Without `categories`, the data decide how many there are."""
         name = "direct question"
         return cls(name, np.empty((0, 0, 0)) if categories is None else np.eye(count(categories))[None])
 
     @classmethod
-    def warner(cls, p: ArrayLike) -> "Device":
+    def warner(cls, p: ArrayLike) -> Device:
         """Answer the sensitive statement with probability `p`, or else its negation."""
         return cls._mirrored("Warner's device", p)
 
     @classmethod
-    def crosswise(cls, p: ArrayLike) -> "Device":
+    def crosswise(cls, p: ArrayLike) -> Device:
         """Say whether the sensitive answer matches an innocuous one that is yes with probability `p`.
 
         The higher answer is "the same" (both yes or both no); the lower is "different".
@@ -92,7 +92,7 @@ class Device:
         return cls._mirrored("crosswise", p)
 
     @classmethod
-    def unrelated(cls, truthful: ArrayLike, prevalence: ArrayLike) -> "Device":
+    def unrelated(cls, truthful: ArrayLike, prevalence: ArrayLike) -> Device:
         """Answer the sensitive question with probability `truthful`, or else one of known `prevalence`."""
         yes = probabilities("prevalence", prevalence, (0, 1))
         device = cls.forced(truthful, shares=np.stack([1 - yes, yes], axis=-1))
@@ -100,17 +100,17 @@ class Device:
         return replace(device, name=name, index=shared_index(truthful, prevalence))
 
     @classmethod
-    def triangular(cls, p: ArrayLike) -> "Device":
+    def triangular(cls, p: ArrayLike) -> Device:
         """Say whether either is true: the sensitive statement, or an innocuous one of prevalence `p`."""
         return cls._by_yeses("triangular", 1, probabilities("p", p, (0, 1)), p=p)
 
     @classmethod
-    def mangat(cls, p: ArrayLike) -> "Device":
+    def mangat(cls, p: ArrayLike) -> Device:
         """Carriers say yes. The others say no with probability `p`, or else yes."""
         return cls._by_yeses("Mangat's device", 1, 1 - probabilities("p", p, (0, 1)), p=p)
 
     @classmethod
-    def kuk(cls, p1: ArrayLike, p2: ArrayLike) -> "Device":
+    def kuk(cls, p1: ArrayLike, p2: ArrayLike) -> Device:
         """Name the colour of one card. Carriers draw from a deck whose share of red is `p1`, the others `p2`.
 
         The higher answer is "red".
@@ -119,7 +119,7 @@ class Device:
         return cls._by_yeses("Kuk's device", *decks, p1=p1, p2=p2)
 
     @classmethod
-    def from_matrix(cls, matrix: ArrayLike) -> "Device":
+    def from_matrix(cls, matrix: ArrayLike) -> Device:
         """`matrix[truth][answer]` is the chance of that answer. Stack n matrices for n rows."""
         values = probabilities("matrix", matrix, (2, 3))
         if values.shape[-1] != values.shape[-2]:
@@ -133,7 +133,7 @@ class Device:
         return replace(cls._of("given matrix", values), items=None)
 
     @classmethod
-    def sum_of(cls, device: "Device", items: int) -> "Device":
+    def sum_of(cls, device: Device, items: int) -> Device:
         """The number of yeses to `items` yes-or-no questions, each randomized alone by `device`."""
         if not isinstance(device, Device) or device.sized(2).categories != 2:
             raise ValueError(f"device is {device!r}, but must be that of one yes-or-no question.")
@@ -152,7 +152,7 @@ class Device:
         )
 
     @classmethod
-    def by_label(cls, labels: Any, devices: Mapping[Hashable, "Device"]) -> "Device":
+    def by_label(cls, labels: Any, devices: Mapping[Hashable, Device]) -> Device:
         """Give each row the device that its label names, as in an experiment with several arms.
 
         A device that itself differs by row may be built from its own arm's rows, or from all rows.
@@ -184,7 +184,7 @@ class Device:
             "several devices", np.concatenate(stacks), choice, shared_index(labels), shared, tuple(arms)
         )
 
-    def with_evasion(self, share: float, who: str = "anyone") -> "Device":
+    def with_evasion(self, share: float, who: str = "anyone") -> Device:
         """This device, where a known `share` gives the lowest answer whatever it says.
 
         `who` evades is "anyone", or only "carriers": those whose truth is not the lowest category.
@@ -194,7 +194,7 @@ class Device:
         matrices = (1 - share) * self.matrices + share * self.evaded(who).matrices
         return replace(self, name=f"{self.name}; {share:.3g} of {who} evading", matrices=matrices)
 
-    def evaded(self, who: str) -> "Device":
+    def evaded(self, who: str) -> Device:
         """What becomes of this device among those who evade it."""
         if who not in EVADERS:
             raise ValueError(f"Who evades is {who!r}, but must be one of {', '.join(map(repr, EVADERS))}.")
@@ -246,11 +246,11 @@ class Device:
         below = self.matrices.cumsum(axis=-1)[matrices, truths, :-1]
         return (rng.random(len(truths))[:, None] >= below).sum(axis=1)
 
-    def sized(self, categories: int) -> "Device":
+    def sized(self, categories: int) -> Device:
         """This device, with the number of categories filled in if it was left open."""
         return self if self.categories else Device.direct(categories)
 
-    def aligned(self, index: pd.Index) -> "Device":
+    def aligned(self, index: pd.Index) -> Device:
         """This device for a table with that index: matched by label if it has labels, else by position."""
         if self.choice is None:
             return self
@@ -267,7 +267,7 @@ class Device:
             )
         return self.take(rows)
 
-    def take(self, rows: np.ndarray | slice) -> "Device":
+    def take(self, rows: np.ndarray | slice) -> Device:
         """This device for some of its rows."""
         return self if self.choice is None else replace(self, choice=self.choice[rows], index=None)
 
@@ -290,14 +290,14 @@ class Device:
         return 0 if self.choice is None else self.choice, codes.astype(np.intp, copy=False)
 
     @classmethod
-    def _mirrored(cls, name: str, p: ArrayLike) -> "Device":
+    def _mirrored(cls, name: str, p: ArrayLike) -> Device:
         same = probabilities("p", p, (0, 1))
         name += f", p {same:.3g}" if same.ndim == 0 else ""
         same = same[..., None, None]
         return cls._of(name, np.where(np.eye(2), same, 1 - same), shared_index(p))
 
     @classmethod
-    def _by_yeses(cls, name: str, carriers: Any, others: np.ndarray, **stated: Any) -> "Device":
+    def _by_yeses(cls, name: str, carriers: Any, others: np.ndarray, **stated: Any) -> Device:
         """From the chance of a yes for each kind of respondent."""
         if np.ndim(carriers) == others.ndim == 1 and len(carriers) != len(others):
             raise ValueError(f"p1 has {len(carriers)} rows but p2 has {len(others)}: give one value per row.")
@@ -306,7 +306,7 @@ class Device:
         return cls._of(name, np.stack([1 - yes, yes], axis=-1), shared_index(*stated.values()))
 
     @classmethod
-    def _of(cls, name: str, matrix: np.ndarray, index: pd.Index | None = None) -> "Device":
+    def _of(cls, name: str, matrix: np.ndarray, index: pd.Index | None = None) -> Device:
         choice, matrices = None, matrix[None]
         if matrix.ndim == 3:
             cells = pd.DataFrame(matrix.reshape(len(matrix), -1))

@@ -40,7 +40,7 @@ class Guide(NamedTuple):
     """The standard error of a typical group's own intercept. A much smaller sd looks like zero."""
 
     @classmethod
-    def near(cls, whitened: Blocks, data: Responses) -> "Guide":
+    def near(cls, whitened: Blocks, data: Responses) -> Guide:
         """From one set of parameters."""
         groups, noise = data.packed, data.link.noise_sd
         sd = max(abs(whitened.group_sd[0]), 0.1 * noise)

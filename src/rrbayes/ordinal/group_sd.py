@@ -27,7 +27,7 @@ class GroupSdPrior:
         """Of a half-normal that stands in for this prior while a sampler finds its start."""
         return (self.scale if self.family == "half_normal" else self.largest / 2) ** -2
 
-    def variants(self) -> dict[str, "GroupSdPrior"]:
+    def variants(self) -> dict[str, GroupSdPrior]:
         """Others to compare it with, by name."""
         family = "half_normal" if self.family == "uniform" else self.family
         return {

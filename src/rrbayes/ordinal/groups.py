@@ -47,7 +47,7 @@ class Groups:
         codes: np.ndarray,
         link: Link,
         direct: bool,
-    ) -> "Groups":
+    ) -> Groups:
         table = np.concatenate([codes[None], x.T, chances.T, weights[None]])
         # One mixture of the columns brings equal rows together as well as sorting by each would.
         order = np.lexsort((_mixed(chances), _mixed(x), codes))

@@ -24,12 +24,12 @@ FAR = 6.0
 class Integrals:
     data: Responses
     guide: Guide
-    sample: "Integrals | None" = None
+    sample: Integrals | None = None
     least: float = -np.inf
     """The sample's log likelihood below which a draw is refuted."""
 
     @classmethod
-    def near(cls, peak: Blocks, data: Responses) -> "Integrals":
+    def near(cls, peak: Blocks, data: Responses) -> Integrals:
         guide = Guide.near(peak, data)
         if data.groups is None or data.is_direct or data.weights.sum() < LARGE:
             return cls(data, guide)

@@ -44,12 +44,12 @@ class Responses:
     @classmethod
     def through(
         cls, device: Device, answers: np.ndarray, evaders: str | None = None, **fields: Any
-    ) -> "Responses":
+    ) -> Responses:
         devices = (device, device.evaded(evaders)) if evaders else (device,)
         evaded = devices[-1].chances(answers) if evaders else None
         return cls(chances=device.chances(answers), evaded=evaded, devices=devices, **fields)
 
-    def __deepcopy__(self, memo: object) -> "Responses":
+    def __deepcopy__(self, memo: object) -> Responses:
         """Nothing changes one, and a study copies its data for every fit."""
         return self
 
@@ -99,7 +99,7 @@ class Responses:
         return Groups.of(self.whitened, self.chances, self.weights, self.groups, self.link, self.is_direct)
 
     @cached_property
-    def pooled(self) -> "Responses":
+    def pooled(self) -> Responses:
         """The same answers, with the groups ignored."""
         if self.groups is None:
             return self
@@ -110,21 +110,21 @@ class Responses:
         vars(pooled)["whitened"] = groups.rows.x
         return pooled
 
-    def thinned(self, counts: np.ndarray) -> "Responses":
+    def thinned(self, counts: np.ndarray) -> Responses:
         """So many of each row's answers, in their groups."""
         assert self.groups is not None
         rows = np.flatnonzero(counts)
         x, groups = self.x[rows], np.unique(self.groups[rows], return_inverse=True)[1]
         return self._in_same_basis(x=x, chances=self.chances[rows], weights=counts[rows] * 1.0, groups=groups)
 
-    def tempered(self, inflation: float) -> "Responses":
+    def tempered(self, inflation: float) -> Responses:
         """With less information by this factor, in place of a sampling design."""
         return self._in_same_basis(weights=self.weights / inflation, clusters=None)
 
     def chances_given(self, evasion: np.ndarray) -> np.ndarray:
         return scores.mixed((self.chances, self.evaded), evasion)
 
-    def _in_same_basis(self, **changes: Any) -> "Responses":
+    def _in_same_basis(self, **changes: Any) -> Responses:
         other = replace(self, **changes)
         vars(other)["basis"] = self.basis  # as `cached_property` would keep it
         return other

@@ -24,7 +24,7 @@ class Start(NamedTuple):
     integrals: Integrals | None = None
 
     @classmethod
-    def at(cls, peak: newton.Peak, coordinates: Coordinates) -> "Start":
+    def at(cls, peak: newton.Peak, coordinates: Coordinates) -> Start:
         centre, jacobian = newton.linearized(
             lambda points: coordinates.points(search.unpack(points, coordinates.data)), peak.point
         )
@@ -49,7 +49,7 @@ class Prior(Protocol):
     def start(self, data: Responses, rng: np.random.Generator) -> Start:
         """Where and how to sample, with scouts for any mass that the prior puts far from the peak."""
 
-    def alternatives(self, data: Responses) -> dict[str, "Prior"]:
+    def alternatives(self, data: Responses) -> dict[str, Prior]:
         """This prior, and then others to compare it with, by name."""
 
 

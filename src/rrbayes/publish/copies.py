@@ -27,7 +27,7 @@ def refresh_notebooks(folder: Path) -> list[Path]:
     """
     try:
         record = json.loads((folder / RECORD).read_bytes())
-    except (FileNotFoundError, ValueError):  # every copy then counts as the user's
+    except FileNotFoundError, ValueError:  # every copy then counts as the user's
         record = {}
     contents: dict[Path, str | bytes] = {}
     outdated = []

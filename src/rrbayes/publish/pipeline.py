@@ -37,7 +37,7 @@ class Task:
     def is_done(self) -> bool:
         try:
             return json.loads(self.output.read_bytes())["metadata"]["rrbayes_key"] == self.key
-        except (OSError, ValueError, KeyError):  # absent or damaged
+        except OSError, ValueError, KeyError:  # absent or damaged
             return False
 
     def run(self, kernel: Kernel) -> None:

@@ -19,7 +19,7 @@ BALLS_IN_A_ROW = 6
 JAR_SIZES = range(19, 44)
 
 
-def device(device: "Device") -> Axes:
+def device(device: Device) -> Axes:
     """A forced-response device as a jar: green balls ask for the truth, blue ones force an answer."""
     truthful, forced = _jar_shares(np.asarray(device.matrix))
     counts = _ball_counts(np.r_[truthful, forced])

@@ -226,7 +226,7 @@ def unexplained(run: Run) -> pd.DataFrame:
     table = pd.DataFrame(
         {
             "paper": cells["published"],
-            "ours": list(map(performance.Estimate, cells["replicated"], cells["mcse"])),
+            "ours": list(map(performance.Estimate, cells["replicated"], cells["mcse"], strict=True)),
         }
     )
     table = table.assign(**{"from": cells["low"], "to": cells["high"]})

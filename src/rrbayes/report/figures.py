@@ -127,7 +127,7 @@ def log_estimates(fits: pd.DataFrame, ax: Axes, what: str) -> None:
         ax.legend(fontsize="small", loc="lower left", bbox_to_anchor=(0, 1))
 
 
-def plain_log_ticks(*axes: "plt.Axis", wide: bool) -> None:
+def plain_log_ticks(*axes: plt.Axis, wide: bool) -> None:
     for axis in axes:
         axis.set_major_locator(LogLocator(subs=(1,) if wide else (1, 2, 5)))
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))

@@ -16,7 +16,9 @@ MAX_SHOWN = 60
 def summary(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     """Of a performance table whose scenarios differ in `keys`."""
     parts = {name: table[table["measure"] == name] for name in SHOWN}
-    columns = {name: list(map(_shown, part["value"], part["mcse"])) for name, part in parts.items()}
+    columns = {
+        name: list(map(_shown, part["value"], part["mcse"], strict=True)) for name, part in parts.items()
+    }
     failed = np.max([part["failed"] for part in parts.values()], axis=0)
     columns["failed"] = [f"{k:,} of {n:,}" for k, n in zip(failed, parts["bias"]["fits"], strict=True)]
     labels = parts["bias"][[*keys, "method", "term"]].astype(object)

@@ -50,7 +50,7 @@ class Point(NamedTuple):
     has_names: bool
 
     @classmethod
-    def of(cls, levels: Mapping[str, Level]) -> "Point":
+    def of(cls, levels: Mapping[str, Level]) -> Point:
         return cls(
             {name: level.value for name, level in levels.items()},
             {name: level.label for name, level in levels.items()},

@@ -20,7 +20,7 @@ def number(value: Any) -> Any:
     if isinstance(value, str) and "/" in value:
         try:
             return float(Fraction(value.replace(" ", "")))
-        except (ValueError, ZeroDivisionError):
+        except ValueError, ZeroDivisionError:
             raise ValueError("write a number, such as 0.5 or 2/3") from None
     return value
 

@@ -31,12 +31,12 @@ class Estimate(NamedTuple):
         """1 or -1 if the value is more than three standard errors from zero, and otherwise 0."""
         return int(np.sign(self.value)) if abs(self.value) > 3 * self.mcse else 0
 
-    def minus(self, other: "Estimate | float") -> "Estimate":
+    def minus(self, other: Estimate | float) -> Estimate:
         """The difference from a constant, or from an independent estimate."""
         value, mcse = other if isinstance(other, Estimate) else (other, 0.0)
         return Estimate(self.value - value, float(np.hypot(self.mcse, mcse)))
 
-    def over(self, other: "Estimate") -> "Estimate":
+    def over(self, other: Estimate) -> Estimate:
         """The ratio to an independent estimate, by the delta method."""
         if other.value == 0:
             return Estimate(np.nan, np.nan)

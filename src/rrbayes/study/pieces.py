@@ -20,7 +20,7 @@ class Pieces:
         self._sizes: dict[int, int] = {}
         self._total, self._done, self._started = sum(map(len, jobs)), 0, time.perf_counter()
 
-    def __iter__(self) -> "Pieces":
+    def __iter__(self) -> Pieces:
         return self
 
     def __next__(self) -> range:

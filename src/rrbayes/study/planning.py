@@ -72,7 +72,7 @@ class Plan(Precision):
         rest = self.device.matrix - self.device.matrix.min(axis=0)
         return bool(np.allclose(rest, rest[0, 0] * np.eye(len(rest))))
 
-    def with_truthful(self, truthful: float) -> "Plan":
+    def with_truthful(self, truthful: float) -> Plan:
         """The same plan with another chance of a truthful answer, and the same forced shares."""
         forced = self.device.matrix.min(axis=0)
         if not self.is_forced:

@@ -116,7 +116,7 @@ class Results:
             self.rows.loc[self.rows["failed"], [*keys, "error"]].drop_duplicates(keys).reset_index(drop=True)
         )
 
-    def where(self, **values: Any) -> "Results":
+    def where(self, **values: Any) -> Results:
         """Only the rows with these values, as in `where(n=125, method="ml")`. A list gives a choice."""
         rows = self.rows
         for name, wanted in values.items():

@@ -61,7 +61,7 @@ class Store:
             if path.stem.isdigit() and int(path.stem) < wanted:
                 try:
                     rows = _read(path).to_pandas(use_threads=False)
-                except (OSError, pyarrow.ArrowException):
+                except OSError, pyarrow.ArrowException:
                     path.unlink()  # damaged, so its replicates are computed again
                 else:
                     kept = rows["replicate"].to_numpy() < wanted
@@ -106,7 +106,7 @@ def contents(folder: Path) -> list[pd.DataFrame]:
         try:
             table = _read(path)
             about = json.loads((table.schema.metadata or {})[MARK])
-        except (KeyError, pyarrow.ArrowException, OSError):
+        except KeyError, pyarrow.ArrowException, OSError:
             raise ValueError(f"{path} is damaged, or was not written by a study.") from None
         if about["format"] > FORMAT:
             raise ValueError(f"{path} has format {about['format']}, which needs a later rrbayes.")

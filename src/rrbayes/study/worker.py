@@ -56,7 +56,7 @@ class Worker:
         try:
             self._pipe.send(question)
             answer = cloudpickle.loads(self._pipe.recv_bytes())
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             raise ChildProcessError(
                 "A worker died, from a crash or for lack of memory. Try cores=1."
             ) from None

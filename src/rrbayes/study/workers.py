@@ -20,7 +20,7 @@ class Place(NamedTuple):
     scheduler: str | None = None
 
     @classmethod
-    def chosen(cls, cores: int | None = None, scheduler: str | None = None) -> "Place":
+    def chosen(cls, cores: int | None = None, scheduler: str | None = None) -> Place:
         """What a caller asks for comes before what the environment does."""
         if scheduler:
             cluster.check(scheduler)

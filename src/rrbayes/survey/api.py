@@ -181,7 +181,7 @@ def _prior(family: Any, scale: Any, anchors: Any, paper_priors: bool) -> Prior:
         return DefaultPrior(**slopes)
     try:
         low, high = np.array(anchors, dtype=float).reshape(2).tolist()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         low = high = np.nan
     if not -np.inf < low < high < np.inf:
         raise ValueError(

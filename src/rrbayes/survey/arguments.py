@@ -26,7 +26,7 @@ class Engine:
             check_flag("centred", self.centred)
         try:
             np.random.default_rng(self.seed)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise ValueError(
                 f"seed is {self.seed!r}, but must be a whole number from 0 up, or None."
             ) from None

@@ -19,7 +19,7 @@ class Arms(NamedTuple):
     """Empty if all used one device."""
 
     @classmethod
-    def of(cls, device: Device) -> "Arms":
+    def of(cls, device: Device) -> Arms:
         if device.choice is None:
             return cls(np.zeros(0, int), [])
         used, codes = np.unique(device.choice, return_inverse=True)

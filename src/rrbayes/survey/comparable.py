@@ -32,7 +32,7 @@ class ComparableLoo(ELPDDataLOO):
     respondents: str
 
     @classmethod
-    def of(cls, result: Any, outcome: pd.Series, counts: np.ndarray, groups: Any = -1) -> "ComparableLoo":
+    def of(cls, result: Any, outcome: pd.Series, counts: np.ndarray, groups: Any = -1) -> ComparableLoo:
         rows = pd.DataFrame(
             {"answer": pd.factorize(outcome)[0], "count": counts, "group": groups}, outcome.index
         )

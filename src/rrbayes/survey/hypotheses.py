@@ -152,7 +152,7 @@ def _parsed(text: str, names: list[str]) -> dict[str, float]:
         )
         found = LinearConstraints.from_spec(plain, list(words.values()))
         ((weights,), (constant,)) = found.constraint_matrix, found.constraint_values
-    except (FormulaicError, ArithmeticError, LookupError, RuntimeError, ValueError, TypeError):
+    except FormulaicError, ArithmeticError, LookupError, RuntimeError, ValueError, TypeError:
         constant = np.nan
     if constant != 0:
         raise ValueError(

@@ -28,7 +28,7 @@ class Questions(Fitted):
         places = np.arange(len(self.terms))[self._slopes][columns]
         return hypotheses.joint(self.estimates, places, self.answers.responses, columns)
 
-    def likelihood_ratio(self, other: "Questions") -> pd.Series:
+    def likelihood_ratio(self, other: Questions) -> pd.Series:
         """Test two "ml" fits to the same answers, of which one has some of the other's terms."""
         if not isinstance(other, Questions):
             raise ValueError(f"other is {other!r:.60}, but must be a fit.")

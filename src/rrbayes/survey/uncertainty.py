@@ -55,7 +55,7 @@ class Uncertainty:
     """If given, an imprecise probability gets a profile interval even where it has a standard error."""
 
     @classmethod
-    def of(cls, estimates: Posterior | Maximum, data: Responses) -> "Uncertainty":
+    def of(cls, estimates: Posterior | Maximum, data: Responses) -> Uncertainty:
         if isinstance(estimates, Posterior):
             every = cls._at(
                 data,
@@ -80,7 +80,7 @@ class Uncertainty:
     def df(self) -> float:
         return self.data.clusters.df if self.data.clusters else np.inf
 
-    def resampled(self, size: int, along: np.ndarray | None = None) -> "Uncertainty":
+    def resampled(self, size: int, along: np.ndarray | None = None) -> Uncertainty:
         """So many equally weighted draws, spread evenly `along` a figure. A maximum stays as it is."""
         if self.weights is None:
             return self
@@ -89,7 +89,7 @@ class Uncertainty:
         usual = self.usual.columns(order[weighted.resample(self.weights[order], size)])
         return replace(self, usual=usual, weights=np.full(size, 1 / size), source_size=self._effective_size)
 
-    def centre(self) -> "Uncertainty":
+    def centre(self) -> Uncertainty:
         """One typical set of values."""
         few = self.usual.columns([0]) if self.weights is None else self.resampled(1000).usual
         typical = Blocks(
@@ -181,10 +181,10 @@ class Uncertainty:
         return np.inf if self.weights is None else 1 / (self.weights @ self.weights + 1 / self.source_size)
 
     @classmethod
-    def _at(cls, data: Responses, usual: Blocks, **rest: Any) -> "Uncertainty":
+    def _at(cls, data: Responses, usual: Blocks, **rest: Any) -> Uncertainty:
         return cls(data, usual._replace(cuts=data.every_cut(usual)), data.link, data.weights, **rest)
 
-    def _searched(self, points: np.ndarray) -> "Uncertainty":
+    def _searched(self, points: np.ndarray) -> Uncertainty:
         return self._at(self.data, self.data.unwhitened(search.unpack(points, self.data)))
 
     def _one(self, compute: Computation, place: tuple[int, ...], points: np.ndarray) -> np.ndarray:
