@@ -32,10 +32,14 @@ parts:
       - file: manual/notebooks
       - file: manual/studies
       - file: manual/surveys
+      - file: manual/questions
+      - file: manual/sampling
+      - file: manual/evasion
       - file: manual/groups
       - file: manual/mixed
       - file: manual/priors
       - file: manual/calibration
+      - file: manual/from-r
       - file: manual/api
       - file: manual/benchmarks
   - caption: Appendix

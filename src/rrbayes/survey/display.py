@@ -7,7 +7,13 @@ from collections.abc import Callable
 
 import pandas as pd
 
-HEADINGS = {"lower": "2.5%", "upper": "97.5%", "p_value": "p", "p_positive": "P(> 0)"}
+HEADINGS = {
+    "lower": "2.5%",
+    "upper": "97.5%",
+    "df_denominator": "denominator df",
+    "p_value": "p",
+    "p_positive": "P(> 0)",
+}
 
 
 def as_text(table: pd.DataFrame, index: bool = True) -> str:
@@ -36,6 +42,7 @@ def written(table: pd.DataFrame, digits: int = 4) -> pd.DataFrame:
 
     formats: dict[str, Callable[[float], str]] = {"p_value": _chance, "p_positive": _chance}
     formats |= dict.fromkeys(("df", "df_denominator"), lambda df: f"{df:.0f}" * (df == df))
+    formats |= {"expected": "{:.1f}".format, "residual": "{:z.2f}".format}
     cells = {name: [formats.get(str(name), number)(cell) for cell in table[name].tolist()] for name in table}
     return pd.DataFrame(cells, table.index, dtype=object).rename(columns=HEADINGS)
 

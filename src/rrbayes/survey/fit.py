@@ -93,6 +93,8 @@ class OrdinalFit(Population, Questions):
         table, remarks = self.table(kind, by=by), []
         if len(self.levels) == 2 and kind in ("prevalence", "differences", "effects"):
             remarks.append(f"The category shown is {self.levels[1]!r}.")
+        elif len(self.levels) == 2 and kind == "check":
+            remarks.append(f"The table counts the answer {self.levels[1]!r}.")
         if by is not None and not self.is_grouped_by(by) and (wider := self._by(by)[0]) is not self:
             remarks.append(f"The model was fitted again with {by} as a factor.")
             remarks += [note for note in wider.notes if note not in self.notes]

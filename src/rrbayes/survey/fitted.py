@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from rrbayes.data.terms import Terms
 from rrbayes.inference import streams
 from rrbayes.inference.estimates import Maximum
 from rrbayes.ordinal import methods
@@ -36,27 +37,13 @@ class Fitted(Fit):
         if uses > 1:
             raise ValueError(f"The covariate {name!r} has the name of the model's own term: rename it.")
         estimates, method = methods.estimate(data, prior, engine.method, rng, engine.draws, engine.centred)
-        remarks = remarks + notes.on_data(answers)
         if method != engine.method:
-            remarks.append("NUTS was used, as the fast engine ended with too few effective draws.")
+            remarks = [*remarks, "NUTS was used, as the fast engine ended with too few effective draws."]
+        used, seed = int(kept.sum()), int(rng.integers(2**63))
+        dropped = len(kept) - used - answers.outside
         if isinstance(estimates, Maximum):
             estimates.log_likelihood += answers.log_orderings
-            remarks += notes.on_maximum(estimates, terms, data)
-        else:
-            remarks += notes.on_posterior(estimates, terms, prior, data)
-        used, seed = int(kept.sum()), int(rng.integers(2**63))
-        return cls(
-            title,
-            method,
-            terms,
-            estimates,
-            used,
-            len(kept) - used - answers.outside,
-            remarks,
-            answers,
-            prior,
-            seed,
-        )
+        return cls(title, method, terms, estimates, used, dropped, remarks, answers, prior, seed)
 
     @property
     def levels(self) -> list[Any]:
@@ -72,8 +59,14 @@ class Fitted(Fit):
     def notes(self) -> list[str]:
         """What to know before trusting the estimates."""
         on_evasion = evasion.notes(self.answers) if self.answers.evaders else []
-        found = [self.misfit, *self.remarks, *notes.on_design(self.answers.responses), *on_evasion]
-        return [note for note in found if note]
+        data, found = self.answers.responses, self.estimates
+        if isinstance(found, Maximum):
+            on_fit = notes.on_maximum(found, self._short, data)
+        else:
+            on_fit = notes.on_posterior(found, self._short, self.prior, data)
+        on_data = notes.on_data(self.answers, self._terms.short)
+        every = [self.misfit, *self.remarks, *on_data, *on_fit, *notes.on_design(data), *on_evasion]
+        return [note for note in every if note]
 
     @cached_property
     def misfit(self) -> str | None:
@@ -137,6 +130,27 @@ class Fitted(Fit):
         layout = self.prior.reporting.layout(self.answers.responses.layout)
         signed = layout.filled(True, cuts=len(self.levels) == 2, sigma=False, group_sd=False, evasion=False)
         return {name: np.where(signed, column, np.nan) for name, column in super()._evidence.items()}
+
+    @cached_property
+    def _terms(self) -> Terms:
+        return Terms(self.answers.design)
+
+    @property
+    def _slopes(self) -> slice:
+        return self.prior.reporting.layout(self.answers.responses.layout)["slopes"]
+
+    @cached_property
+    def _signs(self) -> np.ndarray:
+        """A binary model's one cut is shown as its intercept."""
+        layout = self.prior.reporting.layout(self.answers.responses.layout)
+        return layout.filled(1.0, cuts=-1.0 if len(self.levels) == 2 else 1.0)
+
+    @cached_property
+    def _short(self) -> list[str]:
+        """The terms' names on a page."""
+        names = self.prior.reporting.names(self.answers.responses.layout, self._terms.short)
+        names = ["Intercept" if sign < 0 else name for name, sign in zip(names, self._signs, strict=True)]
+        return names if len(set(names)) == len(names) else self.terms
 
     @cached_property
     def _check(self) -> pd.DataFrame:

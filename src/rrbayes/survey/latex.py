@@ -11,7 +11,7 @@ _SYMBOLS = str.maketrans(
     # At the start of a row, these would be read as options of the line break before them.
     | {"[": "{[}", "*": "{*}"}
     | {sign: f"\\{sign}" for sign in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\n": " "}
+    | {"\\": r"\textbackslash{}", "~": r"$\sim$", "^": r"\textasciicircum{}", "\n": " "}
 )
 
 
@@ -39,7 +39,7 @@ def floating(text: pd.DataFrame, caption: str, footnotes: list[str]) -> str:
     body = tabular(pd.concat([labels, signed], axis=1), False, caption)
     body = body.replace("{tabular}{" + "r" * labels.shape[1], "{tabular}{" + "l" * labels.shape[1], 1)
     return (
-        f"\\begin{{table}}[htbp]\n\\centering\n\\caption{{{_escaped(caption)}}}\n{body}"
+        f"\\begin{{table}}[htbp]\n\\centering\n\\caption{{{_escaped(caption)}}}\\smallskip\n{body}"
         f"\\par\\smallskip\\parbox{{\\linewidth}}{{\\footnotesize\\raggedright\n"
         + "".join(f"{_escaped(note)}\n" for note in footnotes)
         + "}\n\\end{table}\n"

@@ -19,8 +19,8 @@ BEYOND_CHANCE = 2.6
 """Standard deviations: about 1 in 200, as each category is looked at."""
 
 
-def on_data(answers: Answers) -> list[str]:
-    data, device, levels, names = answers.responses, answers.device, answers.levels, answers.design.names
+def on_data(answers: Answers, names: list[str]) -> list[str]:
+    data, device, levels = answers.responses, answers.device, answers.levels
     people = np.ones(len(data.x)) if data.clusters else data.weights  # the device acts on the sample itself
     counts = np.bincount(answers.codes, people, len(levels))
     choice = np.zeros(len(data.x), int) if device.choice is None else device.choice

@@ -18,7 +18,6 @@ QUANTITIES = {
     "effects": "Change in probability",
     "sensitivity": "Estimate",
 }
-RATIO_TICKS = ((1.05, 1.1, 1.25), (1.25, 1.5, 2.0), (2.0, 5.0, 10.0), (10.0, 100.0, 1000.0))
 MOST_NAMED, MOST_DRAWN = 50, 200
 """Groups, in a caterpillar plot."""
 SMALLEST_VISIBLE = 1 / 50
@@ -87,13 +86,11 @@ def _intervals(table: pd.DataFrame, ax: Any, magnify: bool) -> None:
 
 def _label_as_ratios(ax: Any, logs: pd.DataFrame) -> None:
     ends = logs[["lower", "upper"]].to_numpy()
-    reach = np.abs(ends[np.isfinite(ends)]).max(initial=0.1)
-    steps = next(
-        (ratios for ratios in RATIO_TICKS if np.log(ratios[-1]) >= reach),
-        np.exp(np.array([0.5, 1]) * min(reach, 700)),
-    )
-    ticks = np.r_[1 / np.flip(steps), 1, steps]
-    ax.xaxis.set_major_locator(ticker.FixedLocator(np.log(ticks).tolist()))
+    ends = np.append(ends[np.isfinite(ends)], 0).clip(-700, 700)
+    powers = ticker.LogLocator(subs=(1, 2, 5) if np.ptp(ends) < np.log(1000) else (1,), numticks=9)
+    locator = powers if np.ptp(ends) > np.log(5) else ticker.MaxNLocator(6)
+    ticks = np.array(locator.tick_values(*np.exp([ends.min() - 0.01, ends.max() + 0.01])))
+    ax.xaxis.set_major_locator(ticker.FixedLocator(np.log(ticks[ticks > 0]).tolist()))
     ax.xaxis.set_major_formatter(lambda place, _: f"{np.exp(place):.3g}")
 
 

@@ -1,14 +1,12 @@
 """What a paper asks of a fit's terms: tests, contrasts, odds ratios, and comparisons with other fits."""
 
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rrbayes.data.groups import Grouping
-from rrbayes.data.terms import Terms
 from rrbayes.inference.estimates import Maximum, Posterior
 from rrbayes.ordinal.scales import Anchored
 from rrbayes.survey import hypotheses, loo, sensitivity
@@ -116,27 +114,6 @@ class Questions(Fitted):
     @property
     def _in_logits(self) -> bool:
         return self.answers.responses.link.is_logit and not isinstance(self.prior.reporting, Anchored)
-
-    @cached_property
-    def _terms(self) -> Terms:
-        return Terms(self.answers.design)
-
-    @property
-    def _slopes(self) -> slice:
-        return self.prior.reporting.layout(self.answers.responses.layout)["slopes"]
-
-    @cached_property
-    def _signs(self) -> np.ndarray:
-        """A binary model's one cut is shown as its intercept."""
-        layout = self.prior.reporting.layout(self.answers.responses.layout)
-        return layout.filled(1.0, cuts=-1.0 if len(self.levels) == 2 else 1.0)
-
-    @cached_property
-    def _short(self) -> list[str]:
-        """The terms' names on a page."""
-        names = self.prior.reporting.names(self.answers.responses.layout, self._terms.short)
-        names = ["Intercept" if sign < 0 else name for name, sign in zip(names, self._signs, strict=True)]
-        return names if len(set(names)) == len(names) else self.terms
 
 
 def _combined(estimates: Posterior | Maximum, weights: np.ndarray) -> Posterior | Maximum:
