@@ -16,7 +16,8 @@ option = $(if $(2),--$(1) "$(2)")
 
 book: $(SETUP)
 	@"$(BIN)/rrbayes" book $(call option,out,$(OUT)) $(call option,replicates,$(REPLICATES)) \
-		$(call option,seed,$(SEED)) $(call option,method,$(METHOD)) $(call option,scheduler,$(SCHEDULER))
+		$(call option,seed,$(SEED)) $(call option,method,$(METHOD)) $(call option,scheduler,$(SCHEDULER)) \
+		$(if $(SOLUTIONS),--solutions="$(SOLUTIONS)")
 
 test: $(SETUP)
 	"$(BIN)/python" -m pytest --numprocesses 2 --dist loadfile

@@ -1,7 +1,7 @@
 title: Randomized answers and random intercepts
 author: The rrbayes developers
 copyright: "2027"
-exclude_patterns: [downloads]
+exclude_patterns: [downloads, _explorer]
 bibtex_bibfiles: [references.bib]
 execute:
   execute_notebooks: "off"  # the pipeline has run them

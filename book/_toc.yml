@@ -22,7 +22,9 @@ parts:
   - caption: The course
     chapters:
       - glob: lessons/*
+      - file: explorers
       - file: laboratory
+      - file: projects
       - file: survey
       - file: instructors
       - file: notation

@@ -6,8 +6,9 @@ import pytest
 from rich.console import Console
 
 from rrbayes.papers import ordinal as paper
-from rrbayes.publish import handouts, pages, pipeline
+from rrbayes.publish import pages, pipeline
 from rrbayes.publish.book import KERNEL_ENVIRONMENT
+from rrbayes.publish.handouts import Handouts
 from rrbayes.publish.kernel import NotebookError
 from rrbayes.report import catalogue
 from rrbayes.study import ordinal
@@ -87,11 +88,10 @@ def test_students_get_exercises_without_solutions(tmp_path):
         + "More answer.\n```{solution-end}\n```\n"
         + "```{note}\nSee [a](1.md#x), [b](#there) and [c](../index.md#y).\n```"
     )
-    page = pages.read(task(tmp_path, "lesson", body).source)
-    executed = {f"lessons/{number}": json.dumps(page).encode() for number in (1, 2)}
-    sources = [
-        cell.source for cell in handouts.of_lessons(executed, {"far/away": "(there)="})["lessons/2"].cells
-    ]
+    lesson, handouts = task(tmp_path, "lesson", body).source, Handouts({"far/away": "(there)="})
+    assert "answer" not in json.dumps(pages.read(lesson, solutions=False)).lower()
+    handouts.of(pages.read(lesson), "lessons/1")
+    sources = [cell["source"] for cell in json.loads(handouts.of(pages.read(lesson), "lessons/2"))["cells"]]
     assert sources == [
         "# Title",
         "kept = 1",

@@ -11,6 +11,7 @@ def book(
     seed: int | None = None,
     method: Literal["bayes", "nuts"] = "bayes",
     scheduler: str | None = None,
+    solutions: bool = True,
 ) -> None:
     """Run every notebook that is out of date, and build the book.
 
@@ -26,6 +27,8 @@ def book(
         What computes the tables' posteriors: the fast engine, or PyMC's NUTS.
     scheduler
         The address of a Dask scheduler to spread replicates over.
+    solutions
+        With --no-solutions, build the students' edition.
     """
     from rrbayes.study.run import Run
 
@@ -37,4 +40,4 @@ def book(
         use_scheduler(scheduler)
     from rrbayes.publish.book import build
 
-    print(f"Open {build(settings, out)}")
+    print(f"Open {build(settings, out, solutions)}")

@@ -13,6 +13,7 @@ PACKAGE = Path(__file__).resolve().parents[1]
 INSTALLED = (PACKAGE / "sources").is_dir() and PACKAGE.parent.name != "src"
 SOURCES = PACKAGE / "sources" if INSTALLED else PACKAGE.parents[1]
 """The folder that holds `notebooks` and `book`: inside the wheel, or the checkout."""
+BOOK = SOURCES / "book"
 _DATES = {path: path.stat().st_mtime_ns for path in PACKAGE.rglob("*.py") if path.is_file()}
 
 

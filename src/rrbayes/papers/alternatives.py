@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rrbayes.inference.sources import SOURCES
+from rrbayes.inference.sources import BOOK
 from rrbayes.papers import experiments, kept_covariates, verdicts
 from rrbayes.papers import ordinal as first_paper
 from rrbayes.papers.ordinal import Fits
@@ -19,7 +19,7 @@ from rrbayes.study import mixed, ordinal
 
 LEAD, OTHER = 300, 80
 """The most replicates for a promising alternative, and for the rest."""
-JAGS_RECORD = SOURCES / "book" / "manual" / "benchmarks" / "jags_tails.csv"
+JAGS_RECORD = BOOK / "manual" / "benchmarks" / "jags_tails.csv"
 FIGURES = ["estimate", "lower", "upper"]
 
 

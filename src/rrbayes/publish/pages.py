@@ -12,6 +12,8 @@ import nbformat
 from myst_nb.core.read import read_myst_markdown_notebook
 from nbformat import NotebookNode
 
+from rrbayes.inference.sources import BOOK
+from rrbayes.publish import editions
 from rrbayes.report.labels import ATTACHED
 
 EVAL_ROLE = re.compile(r"\{eval\}`([^`]+)`")
@@ -24,12 +26,20 @@ def is_executed(path: Path) -> bool:
     return path.suffix == ".md" and path.read_text("utf-8").startswith("---\nfile_format: mystnb")
 
 
-def read(path: Path) -> NotebookNode:
-    """A page as a notebook, with a cell before each piece of prose to compute its `{eval}` roles."""
+def name_of(path: Path) -> str:
+    return path.relative_to(BOOK).with_suffix("").as_posix()
+
+
+def notebook(path: Path) -> NotebookNode:
     page = read_myst_markdown_notebook(path.read_text("utf-8"))
     page.metadata.kernelspec["language"] = "python"
-    cells = []
-    for cell in page.cells:
+    return page
+
+
+def read(path: Path, solutions: bool = True) -> NotebookNode:
+    """A page as a notebook, with a cell before each piece of prose to compute its `{eval}` roles."""
+    page, cells = notebook(path), []
+    for cell in editions.cells_of(page, solutions):
         if cell.cell_type == "markdown" and (expressions := EVAL_ROLE.findall(cell.source)):
             values = ", ".join(f"str({' '.join(expression.splitlines())})" for expression in expressions)
             source = f'display({{"application/json": {{"values": [{values}]}}}}, raw=True)'

@@ -29,10 +29,11 @@ class Task:
     output: Path
     context: str
     """Whatever else the output depends on."""
+    solutions: bool = True
 
     @cached_property
     def key(self) -> str:
-        return fingerprint.digest(_source_key(self.source), self.parameters, self.context)
+        return fingerprint.digest(_source_key(self.source, self.solutions), self.parameters, self.context)
 
     def is_done(self) -> bool:
         try:
@@ -43,7 +44,7 @@ class Task:
     def run(self, kernel: Kernel) -> None:
         key = self.key  # taken first, in case the source is edited meanwhile
         try:
-            executed = kernel.execute(load(self.source), self.parameters)
+            executed = kernel.execute(load(self.source, self.solutions), self.parameters)
             _refuse_warnings(executed)
         except NotebookError as error:
             given = " ".join(f"{name}={json.dumps(value)}" for name, value in self.parameters.items())
@@ -55,8 +56,8 @@ class Task:
         write_atomically(self.output, json.dumps(executed))
 
 
-def load(source: Path) -> NotebookNode:
-    return pages.read(source) if source.suffix == ".md" else nbformat.read(source, as_version=4)
+def load(source: Path, solutions: bool = True) -> NotebookNode:
+    return pages.read(source, solutions) if source.suffix == ".md" else nbformat.read(source, as_version=4)
 
 
 def execute(tasks: Sequence[Task], environment: dict[str, str], console: Console) -> int:
@@ -70,8 +71,8 @@ def execute(tasks: Sequence[Task], environment: dict[str, str], console: Console
 
 
 @cache
-def _source_key(source: Path) -> str:
-    cells = load(source).cells
+def _source_key(source: Path, solutions: bool) -> str:
+    cells = load(source, solutions).cells
     code = "\n".join(cell.source for cell in cells if cell.cell_type == "code")
     imports = "\n".join([*OUR_IMPORTS.findall(code), f"import {__name__}"])
     return fingerprint.digest([(cell.source, cell.metadata) for cell in cells], fingerprint.of_code(imports))

@@ -8,7 +8,7 @@ from jupyter_book.sphinx import build_sphinx
 from rrbayes.data.writing import write_atomically, write_if_changed
 
 
-def typeset(files: dict[str, bytes], out: Path) -> None:
+def typeset(files: dict[str, bytes], out: Path, edition: str) -> None:
     staged, html = out / "staged", out / "html"
     manifest, finished = staged / ".manifest.json", staged / ".finished"
     # Only files that an earlier build listed as its own are ever removed.
@@ -20,7 +20,8 @@ def typeset(files: dict[str, bytes], out: Path) -> None:
     for name, content in files.items():
         write_if_changed(staged / name, content)
     # After a failed or killed run, Sphinx's own records cannot be trusted, and would hide its warnings.
-    afresh = not finished.exists()
+    # Those of another edition could keep its text.
+    afresh = not finished.exists() or finished.read_text("utf-8") != edition
     finished.unlink(missing_ok=True)
     outcome = build_sphinx(
         staged,
@@ -41,4 +42,4 @@ def typeset(files: dict[str, bytes], out: Path) -> None:
         raise OSError(outcome.errno, outcome.strerror, outcome.filename or str(html))
     if outcome:
         raise ValueError("Jupyter Book stopped on the warnings or errors above.")
-    write_atomically(finished, "")
+    write_atomically(finished, edition)

@@ -8,7 +8,7 @@ import matplotlib.pyplot as plt
 import pandas as pd
 import typst
 
-from rrbayes.inference.sources import SOURCES
+from rrbayes.inference.sources import BOOK
 from rrbayes.papers import alternatives, claims, explanations, kept_covariates, questions, verdicts
 from rrbayes.papers import mixed as second_paper
 from rrbayes.papers import ordinal as first_paper
@@ -17,7 +17,6 @@ from rrbayes.report.labels import label, replicates_note
 from rrbayes.study import fingerprint, performance
 from rrbayes.study.run import FULL_REPLICATES, Run
 
-BOOK = SOURCES / "book"
 TEMPLATES = BOOK / "_article"
 LIBRARIES = ("rrbayes", "numpy", "numba", "pymc", "arviz")
 LEADS = ("kept_covariates", "log_sigma", "jags", "ordinary_probit", "ordinary_logit")

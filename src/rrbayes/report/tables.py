@@ -170,8 +170,8 @@ def study(results: Results, caption: str, replicates: int) -> None:
     """The main measures of a `simulate`, without the labels that all its rows share."""
     table, keys = results.performance(), [*results.varying, "method", "term"]
     keys = [name for name in keys if table[name].nunique() > 1] or ["method"]
-    counts = table[table["measure"] == "coverage"].melt(keys, ["failed", "fits"], "measure", "count")
-    counts = counts.rename(columns={"count": "value"}).assign(mcse=0.0)
+    counts = table[table["measure"] == "coverage"].melt(keys, ["failed", "fits"], "measure", "_count")
+    counts = counts.rename(columns={"_count": "value"}).assign(mcse=0.0)
     cells = pd.concat([table, counts]).set_index([*keys, "measure"])[["value", "mcse"]]
     show.measures(cells, ["bias", "mse", "length", "coverage"], caption, replicates, digits=3)
 
