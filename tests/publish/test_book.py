@@ -23,6 +23,7 @@ import pytest
 from bs4 import BeautifulSoup
 from playwright.sync_api import sync_playwright
 
+from rrbayes.inference.sources import BOOK
 from rrbayes.papers import claims
 from rrbayes.report import catalogue, record, replication, tables
 from rrbayes.study.run import Run
@@ -30,12 +31,13 @@ from rrbayes.study.run import Run
 RUN = Run(seed=7, replicates=4)
 
 
-def command(out):
-    return [sys.executable, "-m", "rrbayes", "book", "--seed", "7", "--replicates", "4", "--out", str(out)]
+def command(out, *more):
+    options = ["--seed", "7", "--replicates", "4", "--out", str(out), *more]
+    return [sys.executable, "-m", "rrbayes", "book", *options]
 
 
-def build(out):
-    return subprocess.run(command(out), capture_output=True, text=True)
+def build(out, *more):
+    return subprocess.run(command(out, *more), capture_output=True, text=True)
 
 
 def interrupt(out, ready, signal_number, meanwhile=lambda: None):
@@ -154,8 +156,8 @@ def test_every_results_table_says_that_the_run_is_reduced(html):
 
 def test_lessons_have_exercises_and_handouts_lack_their_solutions(story, html):
     handouts = sorted(story["out"].glob("lessons/*.ipynb"))
-    assert len(handouts) == 7
-    for handout in handouts:
+    assert len(handouts) == 12
+    for week, handout in enumerate(handouts, start=1):
         page = BeautifulSoup((html / "lessons" / f"{handout.stem}.html").read_text(), "html.parser")
         solutions = page.select(".solution.dropdown")
         sources = ["".join(cell["source"]) for cell in json.loads(handout.read_bytes())["cells"]]
@@ -166,6 +168,8 @@ def test_lessons_have_exercises_and_handouts_lack_their_solutions(story, html):
         assert re.findall(r"\*\*(Exercise \d+)", text) == numbers and "```{" not in text
         links = [urlsplit(link).path for link in re.findall(r"\]\((\S+?\.(?:html|ipynb)\S*?)\)", text)]
         assert links and all((handout.parent / link).is_file() for link in links)
+        names = [a["href"].rpartition("/")[2] for a in page.select("article a.download")]
+        assert names == [handout.name, f"week-{week:02}.ipynb"] and "## Further reading" in text
         assert len(solutions) == sources.count("# Your solution") >= 3
         assert not {code.text.strip() for each in solutions for code in each.select(".cell_input pre")} & set(
             sources
@@ -267,7 +271,7 @@ def test_no_link_is_broken(html):
 FAULTS = r"""() => {
   const article = document.querySelector("article"), faults = [];
   const prose = article.cloneNode(true);
-  prose.querySelectorAll("pre, code, mjx-container, script, style").forEach(node => node.remove());
+  prose.querySelectorAll("pre, code, noscript, mjx-container, script, style").forEach(node => node.remove());
   const raw = prose.textContent.match(/\\[a-z(\[]+|\$[^$\s][^$]*\$|\{eval\}|\bnan\b|np\.float|Warning:/);
   if (raw) faults.push("raw text: " + raw[0]);
   if (article.querySelector("mjx-merror, .stderr, .traceback, .problematic")) faults.push("an error on show");
@@ -351,3 +355,39 @@ def test_search_excerpts_are_prose_that_holds_the_word(html):
         excerpt = page.evaluate("text => Search.makeSearchSummary(text, ['cauchy'], '').textContent", text)
         browser.close()
     assert "Cauchy" in excerpt and "Contents" not in excerpt and "  " not in excerpt
+
+
+def test_the_students_edition_leaves_no_solution_where_the_full_one_stood(story):
+    """Last, as it changes the book."""
+    out, sources = story["out"], [path.read_text("utf-8") for path in BOOK.rglob("*.md")]
+    fenced = re.compile(
+        r"\{solution-start\}.*?\{solution-end\}|tags\W+solution\W+.*?\n(?:```\n|\+\+\+)", re.DOTALL
+    )
+    rest = "".join(fenced.sub("", text) for text in sources)
+    runs = (
+        run
+        for text in sources
+        for part in fenced.findall(text)
+        for run in re.findall(r"[a-z]+(?: [a-z]+){5}", part)
+    )
+    secrets = {run.encode() for run in runs if run not in rest} | {
+        b"obedient_carriers",
+        b"np.sqrt(2 / np.pi)",
+    }
+
+    def leaks():
+        contents = {
+            path: path.read_bytes() for path in out.rglob("*") if path.is_file() and "cache" not in path.parts
+        }
+        found = re.compile(b"|".join(map(re.escape, secrets)))
+        return {path.relative_to(out).parts[0] for path, content in contents.items() if found.search(content)}
+
+    def is_indexed():
+        return '"classmat"' in (index := (out / "html/searchindex.js").read_text()), '"halfwai"' in index
+
+    assert leaks() >= {"html", "solutions", "executed", "staged", "doctrees"} and is_indexed() == (True, True)
+    handouts = {path: path.read_bytes() for path in out.glob("assignments/*.ipynb")}
+    assert (done := build(out, "--no-solutions")).returncode == 0, done.stderr
+    assert leaks() == set() and is_indexed() == (True, False)
+    assert len(handouts) == 12 and all(path.read_bytes() == content for path, content in handouts.items())
+    assert len(soup(out / "html/lessons/2b-mcmc.html").select(".exercise")) == 3

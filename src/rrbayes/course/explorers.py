@@ -158,14 +158,21 @@ def study(results: pd.DataFrame) -> Explorer:
                 scale={"zero": False, "padding": 12, "nice": False},
                 axis={"values": STUDY_GRID[across], "format": ".3~r"},
             ),
-            alt.Y("value:Q", title="The chosen measure", scale={"zero": False}),
+            alt.Y(
+                "value:Q",
+                title="The measure, on a log scale",
+                scale={"type": "log", "nice": False, "padding": 10},
+                axis={"format": ".3~r"},
+            ),
             alt.Color("name:N", scale=colours),
         )
         lines = base.mark_line().encode(
             strokeWidth=alt.condition("datum.prior == prior", alt.value(3.5), alt.value(1))
         )
         own = base.transform_filter("datum.prior == prior")
-        ends = own.transform_calculate(value="datum.value - datum.mcse", top="datum.value + 2 * datum.mcse")
+        ends = own.transform_calculate(
+            top="datum.value + datum.mcse", value="max(datum.value - datum.mcse, datum.value / 10)"
+        )
         dot = own.transform_filter(f"datum.{across} == {across}").mark_circle(size=140, opacity=1)
         return lines + ends.mark_rule().encode(y2="top:Q") + dot
 

@@ -52,7 +52,8 @@ def load() -> None:
     version = "_".join(alt.SCHEMA_VERSION.split(".")[:2])
     libraries = vl_convert.javascript_bundle(vl_version=version)  # type: ignore[call-arg]
     own = (BOOK / "_explorer" / "explorer.js").read_text("utf-8")
-    display({"text/html": f"<script>{libraries}</script><script>{own}</script>"}, raw=True)
+    # As a module, the bundle's names cannot clash with the theme's.
+    display({"text/html": f"<script type=module>{libraries}</script><script>{own}</script>"}, raw=True)
 
 
 def show(explorer: Explorer) -> None:
