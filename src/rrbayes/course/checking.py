@@ -16,7 +16,9 @@ POINTS = 2
 class Assignment:
     def __init__(self, week: int, student: str, built: Week) -> None:
         self.week, self.student = week, student
-        self.data, self._tasks = SimpleNamespace(**built[0]), built[1]
+        given, self._tasks = built
+        plain = {name: each.item() if isinstance(each, np.generic) else each for name, each in given.items()}
+        self.data = SimpleNamespace(**plain)
         self.passed = dict.fromkeys(self._tasks, False)
 
     def check(self, name: str, answer: Any) -> None:
