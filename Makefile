@@ -12,7 +12,7 @@ export PATH := $(BIN):$(PATH)
 
 option = $(if $(2),--$(1) "$(2)")
 
-.PHONY: book test lint lab bench setup lock
+.PHONY: book test test-slow lint lab bench setup lock
 
 book: $(SETUP)
 	@"$(BIN)/rrbayes" book $(call option,out,$(OUT)) $(call option,replicates,$(REPLICATES)) \
@@ -20,7 +20,10 @@ book: $(SETUP)
 		$(if $(SOLUTIONS),--solutions="$(SOLUTIONS)")
 
 test: $(SETUP)
-	"$(BIN)/python" -m pytest --numprocesses 2 --dist loadfile
+	"$(BIN)/python" -m pytest --numprocesses 2 --dist loadfile -m "not slow"
+
+test-slow: $(SETUP)
+	"$(BIN)/python" -m pytest --numprocesses 2 --dist loadfile -m slow
 
 lint: $(SETUP)
 	"$(BIN)/ruff" check .

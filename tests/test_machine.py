@@ -90,7 +90,7 @@ def test_output_that_cannot_spell_a_label_stops_nothing(tmp_path):
     assert "Łódź" in (tmp_path / "out.csv").read_text("utf-8")
 
 
-@pytest.mark.parametrize("method", ["bayes", "nuts"])
+@pytest.mark.parametrize("method", ["bayes", pytest.param("nuts", marks=pytest.mark.slow)])
 def test_a_posterior_is_saved_as_netcdf(tmp_path, method):
     scenario = ordinal.Scenario(n=375)
     tree = rb.fit_ordinal("y ~ I(x1 / 2)", scenario.dataset(0), scenario.device, method=method).to_arviz()

@@ -112,6 +112,7 @@ def test_integrating_pymcs_growth_gives_the_fast_engines_prior(family):
     assert np.ptp(differences) < 0.01
 
 
+@pytest.mark.slow
 def test_nuts_agrees_on_swapped_data_with_a_far_outlier():
     prior, rng = DefaultPrior(), np.random.default_rng(0)
     pymc_model.sample(simulated(0, n=50, g=1), prior, rng, tune=20, draws=20)

@@ -28,6 +28,7 @@ from rrbayes.papers import claims
 from rrbayes.report import catalogue, record, replication, tables
 from rrbayes.study.run import Run
 
+pytestmark = pytest.mark.slow
 RUN = Run(seed=7, replicates=4)
 
 

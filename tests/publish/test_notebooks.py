@@ -154,6 +154,7 @@ def test_progress_is_not_kept_and_a_warning_is(tmp_path):
         ("mixed", "prior=half_normal groups=12"),
     ],
 )
+@pytest.mark.slow
 def test_each_prior_written_by_hand_agrees_with_the_fast_engine(tmp_path, name, given):
     """The notebooks assert it. The book runs their defaults."""
     assert "by the two engines" in rerun.rerun(f"{name}/one_fit", given.split(), tmp_path).result

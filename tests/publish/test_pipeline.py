@@ -64,6 +64,7 @@ def test_a_failure_names_the_notebook_its_parameters_and_the_error(tmp_path):
         execute(failing)
 
 
+@pytest.mark.slow
 def test_the_nuts_route_makes_a_row_of_table_2(tmp_path, results_cache):
     run = Run(replicates=2, method="nuts")
     fits = [each for each in catalogue.table_runs(run) if each.step == "fit"]

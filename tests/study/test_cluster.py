@@ -14,6 +14,8 @@ from rrbayes.report import catalogue
 from rrbayes.study import cache, ordinal, store, workers
 from rrbayes.study import cluster as sending
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):

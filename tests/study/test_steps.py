@@ -68,6 +68,7 @@ def test_separated_data_sets_have_no_ml_estimate_and_keep_their_posterior():
     assert bayes.estimate.notna().all()
 
 
+@pytest.mark.slow
 def test_nuts_and_the_fast_engine_meet_the_same_data():
     scenario = ordinal.Scenario(n=375, replicates=2)
     fast, nuts = (ordinal.fit(scenario, ordinal.Estimator(method=method)) for method in ("bayes", "nuts"))
@@ -122,6 +123,7 @@ def test_evasive_respondents_give_the_lowest_answer():
         {"prior": "student_t", "prior_scale": 0.3, "sigma_prior": "half_normal"},
     ],
 )
+@pytest.mark.slow
 def test_changed_priors_move_the_posterior_and_both_engines_alike(settings):
     scenario = ordinal.Scenario(n=375, replicates=2)
     estimators = [ordinal.Estimator(**settings, method=method) for method in ("bayes", "nuts")]
@@ -142,6 +144,7 @@ def test_the_default_priors_are_those_of_fit_ordinal():
         ordinal.Estimator(paper_priors=False, sigma_prior="log_uniform")
 
 
+@pytest.mark.slow
 def test_a_uniform_prior_on_sigma_stops_at_its_scale():
     scenario = mixed.Scenario(groups=30, size=10, sigma=2, replicates=2)
     fast, nuts = (mixed.fit(scenario, mixed.Estimator(prior_scale=1.2, method=m)) for m in ("bayes", "nuts"))

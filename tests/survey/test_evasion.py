@@ -32,7 +32,7 @@ def test_two_arms_give_clark_and_desharnaiss_estimates():
     assert any("cannot tell evasion by 'anyone'" in note for note in fit.notes) and fit.misfit is None
 
 
-@pytest.mark.parametrize("method", ["bayes", "nuts"])
+@pytest.mark.parametrize("method", ["bayes", pytest.param("nuts", marks=pytest.mark.slow)])
 def test_the_posterior_is_that_on_a_grid(method):
     share, evasion = np.meshgrid(*[(np.arange(400) + 0.5) / 400] * 2)
     density = stats.beta.pdf(evasion, 1, 4)

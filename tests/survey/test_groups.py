@@ -146,6 +146,7 @@ def test_the_two_methods_agree_on_every_table(bayes):
     )
 
 
+@pytest.mark.slow
 def test_nuts_agrees_on_the_terms_and_on_the_intercepts_that_it_samples(bayes):
     slow = fit(method="nuts")
     assert not slow.diagnostics["failed"]

@@ -134,6 +134,7 @@ def test_bad_input_is_named(change, arguments, message):
         fit(simulated().assign(**change), **arguments)
 
 
+@pytest.mark.slow
 def test_nuts_agrees_and_reports_geweke():
     for data in (simulated(0), simulated(1)):  # the second is swapped into the compiled model
         fast, slow = fit(data), fit(data, method="nuts")

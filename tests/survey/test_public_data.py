@@ -102,6 +102,7 @@ def test_devices_that_differ_by_row(shared_data):
 
 
 @pytest.mark.parametrize("name", ["rr_nigeria", "mass_housing", "zapstrr_hunt"])
+@pytest.mark.slow
 def test_importance_sampling_agrees_with_nuts(fit, name):
     fast, slow = fit(name, "bayes"), fit(name, "nuts")
     assert (fast.method, slow.method) == ("bayes", "nuts")

@@ -76,7 +76,7 @@ def test_a_census_keeps_the_devices_variance_alone(data):
     assert ml("y ~ 1", data, FORCED, **census).prevalence().sd[1] == pytest.approx(noise, rel=1e-4)
 
 
-@pytest.mark.parametrize("method", ["bayes", "nuts"])
+@pytest.mark.parametrize("method", ["bayes", pytest.param("nuts", marks=pytest.mark.slow)])
 def test_the_pseudo_posterior_has_the_designs_spread(data, method):
     fit, maximum = ml("truth ~ x", data, method=method, seed=1), ml("truth ~ x", data)
     for ours, theirs in ((fit.summary(), maximum.summary()), (fit.prevalence(), maximum.prevalence())):

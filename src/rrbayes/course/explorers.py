@@ -19,7 +19,7 @@ GREENS = np.linspace(0.1, 1, 19).round(2).tolist()
 FORCED_YES = np.linspace(0.1, 0.9, 9).round(1).tolist()
 SIZES = list(range(100, 10_001, 100))
 STUDY_GRID: dict[str, list[Any]] = {"g": [0.5, 2 / 3, 0.8, 1.0], "n": [125, 250, 500]}
-STUDY_REPLICATES = 200
+STUDY_REPLICATES = 100
 MEASURES = ("mse", "length", "coverage")
 CATEGORIES = ("low", "middle", "high")
 

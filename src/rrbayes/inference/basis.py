@@ -1,7 +1,8 @@
 """Covariates centred and whitened, so that no engine depends on their units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,8 @@ class Basis:
     outlying: np.ndarray
     """Which columns have such outliers."""
     x: np.ndarray
+    priors: dict[Any, Any] = field(default_factory=dict)
+    """Those stated on it so far. A sampler asks for its own at every step."""
 
     @classmethod
     def of(cls, x: np.ndarray, weights: np.ndarray) -> Basis:

@@ -17,7 +17,10 @@ from rrbayes.inference.checks import MIN_EFFECTIVE_SIZE
 from rrbayes.inference.mixture import Mixture, fit_mixture
 
 ROUNDS = (1024, 2048, 2048, 4096, 4096, 8192, 8192, 16384, 16384, 32768, 32768)
+STUDY_ROUNDS = (512, 1536, 1024, *ROUNDS[2:])
+"""A study's fits watch fewer terms, and mostly stop sooner."""
 USUAL_ROUNDS = 2
+USUAL_DRAWS = sum(ROUNDS[:USUAL_ROUNDS])
 GOOD_END_ERROR = 0.12
 """The standard error sought for an interval's end, in units of the posterior's spread."""
 GOOD_MEAN_ERROR = 0.035
@@ -118,7 +121,7 @@ def sample(
             if search and (last or met or number == USUAL_ROUNDS or number >= planned):
                 figures["unseen"], found = search(drawn, pool)
                 scouts = found.joined(scouts, 0.4) if found and scouts else found or scouts
-            figures |= {"extra_effort": number > USUAL_ROUNDS, "failed": checks.any_failed(figures)}
+            figures |= {"extra_effort": spent > USUAL_DRAWS, "failed": checks.any_failed(figures)}
             precise = met or (goal and number >= planned)
             if last or (precise and not figures["failed"]):
                 return drawn
@@ -137,7 +140,7 @@ def reweighted(values: np.ndarray, log_weights: np.ndarray, watched: slice, spen
     """A study's draws for a neighbouring target, or None unless they are as good as its own would be."""
     drawn = _described(np.empty(0), values, _normalize(log_weights), watched, spent, None)
     figures = drawn.diagnostics
-    figures |= {"extra_effort": spent > sum(ROUNDS[:USUAL_ROUNDS]), "failed": checks.any_failed(figures)}
+    figures |= {"extra_effort": spent > USUAL_DRAWS, "failed": checks.any_failed(figures)}
     return drawn if _suits_a_study(figures) and not figures["failed"] else None
 
 

@@ -73,7 +73,7 @@ def fit_mixture(points: np.ndarray, components: int, rng: np.random.Generator, s
 def _sobol(dimension: int, size: int) -> np.ndarray:
     from scipy.stats import qmc  # slow to import, and maximum likelihood does without it
 
-    uniform = qmc.Sobol(dimension + 1, rng=0).random(size)
+    uniform = qmc.Sobol(dimension + 1, rng=0).random_base2((size - 1).bit_length())[:size]
     return np.ascontiguousarray(uniform.T * 2**QUANTILE_BITS, dtype=np.int16)
 
 

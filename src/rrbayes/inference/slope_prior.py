@@ -75,6 +75,11 @@ class SlopePrior:
 
     def on(self, basis: Basis, noise: float) -> StatedPrior:
         """This prior for one design's slopes, where the latent error has the standard deviation `noise`."""
+        if (key := (self, noise)) not in basis.priors:
+            basis.priors[key] = self._on(basis, noise)
+        return basis.priors[key]
+
+    def _on(self, basis: Basis, noise: float) -> StatedPrior:
         indicator = basis.steps > 0
         if not self.adapts:
             return StatedPrior(self, np.diag(basis.scale / noise), ((self.scale,),), (1.0,), 0 * indicator)

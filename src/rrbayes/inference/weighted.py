@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import special
 
+from rrbayes.inference import pareto
 from rrbayes.inference.compiled import compiled
 
 LEVEL = 0.95
@@ -50,26 +51,11 @@ def effective_size(weights: np.ndarray) -> float:
 
 
 def pareto_k(weights: np.ndarray) -> float:
-    """The shape of a generalized Pareto fit to the largest weights; above 0.7 their mean is unreliable.
-
-    This is ArviZ's estimate (Zhang and Stephens's, with the prior of Vehtari and others), which
-    takes too long to import and call for a fit of a few milliseconds.
-    """
-    count = int(min(len(weights) / 5, 3 * np.sqrt(len(weights))))
-    if count < 5:
+    """The shape of a generalized Pareto fit to the largest weights; above 0.7 their mean is unreliable."""
+    if (count := pareto.tail_length(len(weights))) < 5:
         return np.inf
     largest = np.sort(np.partition(weights, -count - 1)[-count - 1 :])
-    excess = largest[1:] - largest[0]
-    quartile = excess[int(count / 4 + 0.5) - 1]
-    if quartile <= 1e-100 * excess[-1]:
-        return np.inf if excess[-1] > 0 else 0.0
-    size = 30 + int(np.sqrt(count))
-    grid = 1 / excess[-1] + (1 - np.sqrt(size / np.arange(0.5, size))) / (3 * quartile)
-    shapes = np.log1p(-grid[:, None] * excess).sum(axis=1) / count
-    profile = count * (np.log(-grid / shapes) - shapes - 1)
-    support = np.exp(profile - profile.max())
-    shape = np.log1p(-(support @ grid) / support.sum() * excess).sum() / count
-    return float((count * shape + 5) / (count + 10))
+    return float(pareto.fit(largest[None, 1:] - largest[0])[0, 0])
 
 
 def resample(weights: np.ndarray, size: int, offset: float = 0.5) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rrbayes.inference import distinct
 from rrbayes.inference.basis import Basis, moments
 from rrbayes.inference.layout import Layout
 from rrbayes.inference.newton import Derivatives
@@ -18,6 +19,7 @@ from rrbayes.ordinal.link import PROBIT, Link
 
 FARTHEST_SD = 2000.0
 """Of the groups, in standard deviations of the latent error. Nodes multiply with it, so searches stop."""
+WORTH_MERGING = 200
 _NO_LEVELS = np.empty(0)
 
 
@@ -109,6 +111,18 @@ class Responses:
         pooled = self._in_same_basis(x=x, chances=chances, weights=weights, groups=None)
         vars(pooled)["whitened"] = groups.rows.x
         return pooled
+
+    @cached_property
+    def merged(self) -> Responses:
+        """The same likelihood from one row of each kind, where factors make that much cheaper."""
+        if self.groups is not None or self.clusters or len(self.x) < WORTH_MERGING:
+            return self
+        columns = [self.x, self.chances, *([] if self.evaded is None else [self.evaded])]
+        if not (found := distinct.kinds(np.hstack(columns), most=0.4)):
+            return self
+        first, codes = found
+        rows = {name: each[first] for name, each in zip(("x", "chances", "evaded"), columns, strict=False)}
+        return self._in_same_basis(**rows, weights=np.bincount(codes, self.weights), devices=())
 
     def thinned(self, counts: np.ndarray) -> Responses:
         """So many of each row's answers, in their groups."""

@@ -20,6 +20,7 @@ def sample(
     if data.clusters:
         tempered = partial(sample, prior=prior, rng=rng, draws=draws)
         return design_based.pseudo_posterior(tempered, data, prior.reporting)
+    data = data.merged
     coordinates, centre, root, scouts, integrals = prior.start(data, rng)
     # In many dimensions, a proposal's height would overflow unless its width is about 1.
     unit = float(np.exp(np.linalg.slogdet(root)[1] / len(root)))
@@ -37,9 +38,8 @@ def sample(
 def sample_for_study(data: Responses, prior: Prior, rng: np.random.Generator, watched: slice) -> Posterior:
     """Importance sampling alone, until the intervals of the `watched` terms are precise."""
     coordinates, centre, root, scouts, integrals = prior.start(data, rng)
-    drawn = importance.sample(
-        Target(prior, coordinates, integrals), centre, root, rng, watched, scouts=scouts
-    )
+    target = Target(prior, coordinates, integrals)
+    drawn = importance.sample(target, centre, root, rng, watched, importance.STUDY_ROUNDS, scouts)
     moments = finite_moments(data, prior)
     return Posterior(
         drawn.values, drawn.weights, moments, drawn.diagnostics, drawn.statistics, watched=watched

@@ -13,6 +13,7 @@ from rrbayes.papers import verdicts
 from rrbayes.papers.verdicts import Figure
 from rrbayes.study import ordinal as study
 from rrbayes.study import performance
+from rrbayes.study.ordinal_designs import SAMPLES, SLOPES, SMALL_N, THRESHOLDS
 from rrbayes.study.performance import Estimate
 from rrbayes.study.run import Run
 
@@ -20,9 +21,6 @@ type Cell = dict[str, Any]
 type Fits = Callable[[Any, Any], pd.DataFrame | None]
 """The rows of a scenario and an estimator."""
 
-SLOPES = {1: (10,), 2: (10, 5)}
-THRESHOLDS = {(1, 3): (3.7, 6.2), (1, 4): (2.6, 5.0, 6.7), (2, 3): (10.2, 13.5), (2, 4): (9.6, 11.8, 13.5)}
-SMALL_N = {(1, 3): 125, (1, 4): 150, (2, 3): 150, (2, 4): 175}
 RECONSTRUCTED = (2, 3)
 """Table 1 misprints this design's thresholds. Ours were chosen to match one published length."""
 MEASURES = ("mse", "length", "coverage")
@@ -39,13 +37,11 @@ def scenario(p: int, categories: int, n: int, run: Run) -> study.Scenario:
 
 
 def sample_size(p: int, categories: int, sample: str) -> int:
-    return SMALL_N[p, categories] * {"small": 1, "large": 3}[sample]
+    return SMALL_N[p, categories] * SAMPLES[sample]
 
 
 def scenarios(run: Run) -> list[study.Scenario]:
-    return [
-        scenario(*key, sample_size(*key, sample), run) for key in SMALL_N for sample in ("small", "large")
-    ]
+    return [scenario(*key, sample_size(*key, sample), run) for key in SMALL_N for sample in SAMPLES]
 
 
 def design(scenario: study.Scenario) -> tuple[int, int, int]:

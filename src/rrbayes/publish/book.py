@@ -10,6 +10,7 @@ import filelock
 from rich.console import Console
 
 from rrbayes.data.writing import write_together
+from rrbayes.inference.slope_prior import FAMILIES
 from rrbayes.inference.sources import BOOK
 from rrbayes.papers.alternatives import JAGS_RECORD
 from rrbayes.publish import appendix, course, pages, pipeline, typeset
@@ -94,7 +95,9 @@ def _tasks(
     # Each model's first posterior compiles its kernels. Side by side, no core repeats the other's compiling.
     fits = [each for each in runs if each.step == "fit" and each.parameters["method"] != "ml"]
     firsts = list({each.notebook: each for each in reversed(fits)}.values())
-    runs = firsts + [each for each in runs if each not in firsts]
+    # A scenario's other priors would only wait for its first, which fits them all.
+    rest = sorted(runs, key=lambda each: each.parameters.get("prior") in FAMILIES[1:])
+    runs = firsts + [each for each in rest if each not in firsts]
     # Pages that need every explanation wait behind those that need none, and the shortest notebooks go last.
     return [
         *notebooks("generate", "fit", "mle_comparison", "explanation"),

@@ -20,6 +20,7 @@ from rrbayes.ordinal.scales import Anchored
 from rrbayes.ordinal.simulate import Errors, Respondents, simulate
 from rrbayes.ordinal.target import Prior
 from rrbayes.study import built_in, fingerprint, mistakes, performance
+from rrbayes.study.ordinal_designs import DESIGNS
 from rrbayes.study.parameters import Number, Numbers, Parameters, listed
 from rrbayes.study.results import Results
 from rrbayes.study.run import MAX_ROWS, Named, Simulation, by_name
@@ -193,6 +194,8 @@ def generate(scenario: Scenario) -> pd.DataFrame:
 
 def fit(scenario: Scenario, estimator: Estimator) -> pd.DataFrame:
     """One row per replicate and slope: the estimate, its 95% interval and the fit's diagnostics."""
+    if _is_one_of_four(scenario, estimator):
+        return fit_each_prior(scenario, Readings())[estimator.prior]
     return built_in.rows(_replicate, _fit, estimator.name, scenario, estimator)
 
 
@@ -200,7 +203,7 @@ def fit_each_prior(scenario: Scenario, readings: Readings) -> dict[str, pd.DataF
     """As `fit` under the paper's four priors, in less than half the time, since they share their draws."""
     if not readings.paper_priors or readings.mistake:
         raise ValueError("fit_each_prior is for the paper's priors. Fit the others one at a time.")
-    rows = built_in.rows(_for_each_prior, _fit_each, "each", scenario, readings)
+    rows = built_in.rows(_for_each_prior, _fit_each, "the four priors", scenario, readings)
     named = rows["term"].str.partition(" ")
     parts = rows.assign(method=named[0], term=named[2]).groupby("method", sort=False)
     return {str(prior): part.reset_index(drop=True) for prior, part in parts}
@@ -221,6 +224,19 @@ def posterior(scenario: Scenario, estimator: Estimator, index: int = 0) -> Any:
     drawn = _estimates(estimator, data, prior, scenario.generator(index, "posterior"))
     names = prior.reporting.names(data.layout, scenario.terms)
     return built_in.for_arviz(drawn, names, [*scenario.terms, "sigma"], _stretch(scenario, estimator))
+
+
+def _is_one_of_four(scenario: Scenario, estimator: Estimator) -> bool:
+    """In the paper's own scenarios, whoever wants one of its priors usually wants them all."""
+    design = {name: getattr(scenario, name) for name in ("n", "slopes", "thresholds")}
+    plain = (
+        Scenario(**design, seed=scenario.seed, replicates=scenario.replicates),
+        Estimator(prior=estimator.prior),
+    )
+    return tuple(design.values()) in DESIGNS and all(
+        (type(given), given.values()) == (type(each), each.values())
+        for given, each in zip((scenario, estimator), plain, strict=True)
+    )
 
 
 def _expected_answers(scenario: Scenario, rng: np.random.Generator, replicate: int) -> tuple[Any, ...]:

@@ -4,60 +4,88 @@ Posterior draws are many, and are done in float32. The delta method's small diff
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
+from rrbayes.inference import distinct
 from rrbayes.inference.progress import track
 from rrbayes.ordinal import kernel
 from rrbayes.survey.uncertainty import Uncertainty
 
-ROWS_FOR_EVERY_DRAW = 20_000
-WORTH_MERGING = 100_000
-"""Rows times sets of values. A profile asks thousands of times for less than this."""
+ROWS_FOR_EVERY_DRAW, BANDS = 1200, 300
+WORTH_MERGING = 200
 TILE = (64, 2048)
 """Rows and draws that fit in the processor's cache."""
 
 type Sum = Callable[[Uncertainty, np.ndarray, np.ndarray], np.ndarray]
 
 
-def probabilities(at: Uncertainty, x: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """The mean probability, by true category and set of values."""
-    return _over_rows(_probabilities, at, x, shares, np.ones((len(x), 1)))
+@dataclass(frozen=True)
+class Rows:
+    """Respondents to average over, each with a weight and any `factors` to multiply by."""
 
+    x: np.ndarray
+    shares: np.ndarray
+    factors: np.ndarray
 
-def densities(at: Uncertainty, x: np.ndarray, shares: np.ndarray, factors: np.ndarray) -> np.ndarray:
-    """The mean latent density times each column of `factors`: by cut, column and set of values."""
-    return _over_rows(_densities, at, x, shares, factors)
+    @classmethod
+    def of(cls, x: np.ndarray, counts: np.ndarray, factors: np.ndarray | None = None) -> Rows:
+        kept, factors = counts > 0, np.ones((len(x), 1)) if factors is None else factors
+        if not kept.all():
+            x, counts, factors = x[kept], counts[kept], factors[kept]
+        if len(x) > WORTH_MERGING and (found := distinct.kinds(np.hstack([x, factors]), most=0.9)):
+            x, counts, factors = x[found[0]], np.bincount(found[1], counts), factors[found[0]]
+        return cls(x, counts / counts.sum(), factors)
 
+    def probabilities(self, at: Uncertainty, shift: np.ndarray | None = None) -> np.ndarray:
+        """The mean probability, by true category and set of values. `shift` is added to every row."""
+        return self._mean(_probabilities, at, shift)
 
-def _over_rows(
-    in_one_group: Sum, at: Uncertainty, x: np.ndarray, shares: np.ndarray, factors: np.ndarray
-) -> np.ndarray:
-    def total(at: Uncertainty, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return at.over_groups(lambda each: in_one_group(each, x, weights), in_one_group is _densities)
+    def densities(self, at: Uncertainty) -> np.ndarray:
+        """The mean latent density times each factor: by cut, factor and set of values."""
+        return self._mean(_densities, at, None)
 
-    rows, weights = x, shares[:, None] * factors
-    if not shares.all():
-        rows, weights = rows[shares > 0], weights[shares > 0]
-    if len(x) * at.sets > WORTH_MERGING:
-        rows, weights = _distinct(rows, weights)
-    if at.weights is None or len(rows) <= ROWS_FOR_EVERY_DRAW:
-        return total(at, rows, weights)
-    # Every row counts at one typical draw, and a sample of rows shows how each other draw differs from it.
-    # The error is about a hundredth of that difference, and so of the posterior's width.
-    centre, chosen = at.centre(), np.random.default_rng(0).choice(len(x), ROWS_FOR_EVERY_DRAW, p=shares)
-    sample = x[chosen], factors[chosen] / len(chosen)
-    return total(centre, rows, weights) + total(at, *sample) - total(centre, *sample)
+    def _mean(self, in_one_group: Sum, at: Uncertainty, shift: np.ndarray | None) -> np.ndarray:
+        def total(at: Uncertainty, rows: Rows) -> np.ndarray:
+            if shift is not None:
+                at = replace(at, usual=at.usual._replace(cuts=at.usual.cuts - shift @ at.usual.slopes))
+            weights = rows.shares[:, None] * rows.factors
+            return at.over_groups(
+                lambda each: in_one_group(each, rows.x, weights), in_one_group is _densities
+            )
 
+        if at.weights is None or len(self.x) <= ROWS_FOR_EVERY_DRAW:
+            return total(at, self)
+        # Every row counts at one typical draw, and stand-ins show how each other draw differs from it.
+        centre = at.centre()
+        if not self._stand_ins:
+            self._stand_ins.append(self._paired(centre.usual.slopes[:, 0]))
+        return total(centre, self) + total(at, self._stand_ins[0]) - total(centre, self._stand_ins[0])
 
-def _distinct(x: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each distinct row once, with its weights summed, where that saves much."""
-    if len(np.unique(x[:200], axis=0)) > 0.9 * min(len(x), 200):
-        return x, weights
-    codes = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(x).assign(any=0), index=False))[0]
-    first = np.unique(codes, return_index=True)[1]
-    return x[first], np.transpose([np.bincount(codes, column) for column in weights.T])
+    @cached_property
+    def _stand_ins(self) -> list[Rows]:
+        return []
+
+    def _paired(self, slopes: np.ndarray) -> Rows:
+        """Two rows for each narrow band of the score: a random member, and its mirror in the band's mean.
+
+        They follow a change of the parameters exactly to first order, and without bias to the second.
+        """
+        order = np.argsort(self.x @ slopes)
+        both, shares = np.hstack([self.x, self.factors])[order], self.shares[order]
+        above = shares.cumsum()
+        # Bands narrow towards both ends, where a rare category's members are.
+        ends = above.searchsorted(np.sin(np.linspace(0, np.pi / 2, BANDS + 1)[:-1]) ** 2)
+        firsts = np.unique(np.r_[ends, ends + 1][np.r_[ends >= 0, shares[ends] > 1 / BANDS]])
+        firsts = firsts[firsts < len(shares)]
+        sizes = np.add.reduceat(shares, firsts)
+        means = np.add.reduceat(both * shares[:, None], firsts) / sizes[:, None]
+        places = (above - shares)[firsts] + sizes * np.random.default_rng(0).uniform(0.001, 0.999, len(sizes))
+        members = both[above.searchsorted(places)]
+        x, factors = np.hsplit(np.vstack([members, 2 * means - members]), [len(slopes)])
+        return Rows(x, np.tile(sizes / 2, 2), factors)
 
 
 def _probabilities(at: Uncertainty, x: np.ndarray, weights: np.ndarray) -> np.ndarray:

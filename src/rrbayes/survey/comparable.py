@@ -4,7 +4,7 @@ ArviZ pairs answers by position and checks only their number. But it refuses res
 """
 
 import hashlib
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -31,18 +31,13 @@ class _Kind(str):
 class ComparableLoo(ELPDDataLOO):
     respondents: str
 
-    @classmethod
-    def of(cls, result: Any, outcome: pd.Series, counts: np.ndarray, groups: Any = -1) -> ComparableLoo:
-        rows = pd.DataFrame(
-            {"answer": pd.factorize(outcome)[0], "count": counts, "group": groups}, outcome.index
-        )
-        digest = hashlib.sha256(pd.util.hash_pandas_object(rows).to_numpy().tobytes()).hexdigest()[:8]
-        return cls(
-            **{field.name: getattr(result, field.name) for field in fields(result)}, respondents=digest
-        )
-
     @property
     def kind(self) -> str:
         kind = _Kind("loo")
         kind.respondents = self.respondents
         return kind
+
+
+def fingerprint(outcome: pd.Series, counts: np.ndarray, groups: Any = -1) -> str:
+    rows = pd.DataFrame({"answer": pd.factorize(outcome)[0], "count": counts, "group": groups}, outcome.index)
+    return hashlib.sha256(pd.util.hash_pandas_object(rows).to_numpy().tobytes()).hexdigest()[:8]

@@ -10,7 +10,7 @@ import pandas as pd
 from rrbayes.data.design import Design
 from rrbayes.data.factors import labels_of
 from rrbayes.inference.progress import track
-from rrbayes.survey import averages
+from rrbayes.survey.averages import Rows
 from rrbayes.survey.uncertainty import Computation, Uncertainty
 
 
@@ -43,13 +43,9 @@ def average(
 def _effects(
     uncertainty: Uncertainty, design: Design, finite: np.ndarray, wanted: Callable[[str], bool]
 ) -> dict[str, np.ndarray]:
-    shares = uncertainty.counts / uncertainty.counts.sum()
+    counts = uncertainty.counts
     effects: dict[str, np.ndarray] = {}
     smooth: dict[str, Rates] = {}
-
-    def mean_with(name: str, values: Any) -> tuple[Computation, np.ndarray]:
-        x, rows = _with(design, name, values)
-        return partial(_mean, x, shares[rows]), rows
 
     for name in track(design.formula.covariates, "Averaging effects"):
         subject, levels = _levels(design, name)
@@ -59,18 +55,19 @@ def _effects(
             )
             changes = {f"{subject}: {base} to {level}": value for level, value in others}
             if labels := list(filter(wanted, changes)):
-                before = mean_with(name, first)[0]
-                known = before(uncertainty)
-                for label in labels:
-                    effects[label] = _change(uncertainty, before, known, mean_with(name, changes[label])[0])
+                means = _means_at(design, counts, name, [first, *map(changes.get, labels)])
+                known = (before := next(means))(uncertainty)
+                for label, after in zip(labels, means, strict=True):
+                    effects[label] = _change(uncertainty, before, known, after)
         elif wanted(name) and (rates := _rates(design, name)):
             effects[name], smooth[name] = np.empty(0), rates  # its place in the order is kept
         elif wanted(label := f"{name}: + 1"):
-            after, rows = mean_with(name, design.rows[name].to_numpy() + 1)
-            before = partial(_mean, design.x[rows], shares[rows])
+            x, rows = _with(design, name, design.rows[name].to_numpy() + 1)
+            before, after = (Rows.of(each, counts[rows]).probabilities for each in (design.x[rows], x))
             effects[label] = _change(uncertainty, before, before(uncertainty), after)
     if smooth:
-        tables = uncertainty.describe(partial(_derivatives, design.x, shares, list(smooth.values())))
+        weighed = Rows.of(design.x, counts, np.hstack([each.values for each in smooth.values()]))
+        tables = uncertainty.describe(partial(_derivatives, weighed, list(smooth.values())))
         for (name, rates), table in zip(smooth.items(), tables, strict=True):
             table[:, 0] *= 1 if finite[rates.terms].all() else np.nan  # a step has no derivative
             effects[name] = table
@@ -122,8 +119,23 @@ def _rates(design: Design, name: str) -> Rates | None:
     return None if jumps.any() or not len(terms) else Rates(terms, rates[:, terms])
 
 
-def _mean(x: np.ndarray, shares: np.ndarray, at: Uncertainty) -> np.ndarray:
-    return averages.probabilities(at, x, shares / shares.sum())
+def _means_at(design: Design, counts: np.ndarray, name: str, values: list[Any]) -> Iterator[Computation]:
+    """The mean probabilities, were every row to have each of these values in turn."""
+    uses = [
+        factor.expression.columns for factor in design.factors.values() if name in factor.expression.columns
+    ]
+    terms = ([design.factors.get(factor.expr) for factor in term.factors] for term in design.spec.formula)
+    interacts = any(len(term) > 1 and any(f and name in f.expression.columns for f in term) for term in terms)
+    if interacts or any(len(columns) > 1 for columns in uses):
+        for value in values:
+            x, rows = _with(design, name, value)
+            yield Rows.of(x, counts[rows]).probabilities
+        return
+    # A column that stands alone moves all rows alike, so one row shows how.
+    everyone = Rows.of(_with(design, name, values[0])[0], counts)
+    one = _with(design.take(np.zeros(len(values), int)), name, values)[0]
+    for shift in one - one[0]:
+        yield partial(everyone.probabilities, shift=shift)
 
 
 def _change(
@@ -133,12 +145,10 @@ def _change(
     return uncertainty.describe(lambda at: after(at) - (known if at is uncertainty else before(at)))
 
 
-def _derivatives(x: np.ndarray, shares: np.ndarray, rates: list[Rates], at: Uncertainty) -> np.ndarray:
+def _derivatives(rows: Rows, rates: list[Rates], at: Uncertainty) -> np.ndarray:
     """By covariate, true category and set of values. All covariates share one pass over the rows."""
     terms = np.concatenate([each.terms for each in rates])
-    flows = (
-        averages.densities(at, x, shares, np.hstack([each.values for each in rates])) * at.usual.slopes[terms]
-    )
+    flows = rows.densities(at) * at.usual.slopes[terms]
     firsts = np.cumsum([0] + [len(each.terms) for each in rates[:-1]])
     upwards = np.add.reduceat(flows, firsts, axis=1)  # across each cut
     return -np.diff(upwards, axis=0, prepend=0, append=0).swapaxes(0, 1)

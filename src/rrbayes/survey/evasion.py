@@ -63,5 +63,5 @@ def _is_identified(data: Responses, strength: float) -> bool:
 
 def _reading(maximum: Maximum, data: Responses) -> str:
     at = Uncertainty.of(maximum, data).centre()
-    carriers = 1 - averages.probabilities(at, data.x, data.weights / data.weights.sum())[0, 0]
+    carriers = 1 - averages.Rows.of(data.x, data.weights).probabilities(at)[0, 0]
     return f"{carriers:.0%} are carriers and {at.usual.evasion.item():.0%} evade"

@@ -2,19 +2,20 @@
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, special
+from scipy import sparse
 
 from rrbayes.data.design import MAX_ROWS
+from rrbayes.inference import pareto
 from rrbayes.inference.progress import track
 from rrbayes.ordinal import group_kernel, kernel
 from rrbayes.survey.uncertainty import Uncertainty
 
 DRAWS = 1000
+GOOD_K = 1 - 1 / np.log10(DRAWS)
 HARMLESS_WEIGHT = 0.01
 MAX_GROUPS = 50_000
 GROUPS_AT_ONCE = 500
@@ -53,30 +54,27 @@ def by_group(uncertainty: Uncertainty, outcome: pd.Series, codes: np.ndarray) ->
 
 def _result(parts: Iterator[np.ndarray], units: np.ndarray, unit: str, *identity: Any) -> Any:
     """`parts` hold log likelihoods, a row for each distinct unit. `units` gives each real one's row."""
-    import arviz as az
     import xarray as xr
 
-    from rrbayes.survey.comparable import ComparableLoo
+    from rrbayes.survey.comparable import ComparableLoo, fingerprint
 
     figures = []
-    for values in (each.T for each in parts):
-        # Strong slopes give some answers one probability in every draw, and ArviZ refuses such ties.
-        untied = values + np.linspace(-1e-8, 1e-8, DRAWS)[:, None]
-        groups = {"posterior": {"any": untied[None, :, 0]}, "log_likelihood": {"answer": untied[None]}}
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # judged below, for all rows
-            part = az.loo(az.from_dict(groups), pointwise=True, reff=1.0)
-        largest, fitted = special.softmax(-values, axis=0).max(axis=0), special.logsumexp(values, axis=0)
-        figures.append([part.elpd_i.to_numpy(), part.pareto_k.to_numpy(), largest, fitted - np.log(DRAWS)])
+    for values in parts:
+        peak = values.max(axis=1)
+        figures.append([*pareto.left_out(values), peak + np.log(np.exp(values - peak[:, None]).mean(axis=1))])
     elpd, k, largest, fitted = np.concatenate(figures, axis=1)[:, units]
     # Where no draw has much weight the variance is finite, whatever shape the tail's fit suggests.
-    unreliable = int(((k > part.good_k) & (largest >= HARMLESS_WEIGHT)).sum())
+    unreliable = int(((k > GOOD_K) & (largest >= HARMLESS_WEIGHT)).sum())
     if unreliable:
         warnings.warn(
             f"LOO is unreliable for {unreliable:,} influential {unit}{'s' * (unreliable > 1)}: see pareto_k.",
             stacklevel=4,
         )
-    whole = replace(
-        part,
+    return ComparableLoo(
+        respondents=fingerprint(*identity),
+        n_samples=DRAWS,
+        scale="log",
+        good_k=GOOD_K,
         elpd=float(elpd.sum()),
         se=float(np.sqrt(len(elpd) * elpd.var())),
         p=float((fitted - elpd).sum()),
@@ -84,6 +82,4 @@ def _result(parts: Iterator[np.ndarray], units: np.ndarray, unit: str, *identity
         warning=unreliable > 0,
         elpd_i=xr.DataArray(elpd, {unit: np.arange(len(elpd))}),
         pareto_k=xr.DataArray(k, {unit: np.arange(len(elpd))}),
-        log_weights=None,
     )
-    return ComparableLoo.of(whole, *identity)

@@ -21,10 +21,12 @@ from rrbayes.survey.summary import COLUMNS
 from rrbayes.survey.uncertainty import Uncertainty
 
 FIRST_POINTS, FINER_POINTS = 4000, (12_000, 60_000)
-FIRST_WORK, FINER_WORK = 1e7, 3e9
-"""Points times rows: a moment, and some seconds."""
+FIRST_WORK, FINER_WORK = 1e7, 3e8
+"""Points times rows: a moment, and about a second."""
 MANY_GROUPS = 25
 """From here on, large-sample theory says that a profile would lengthen such an interval by under 4%."""
+TERMS = 10
+"""So many double the cost of a point."""
 NODES = 20
 """About how many times dearer groups make a point."""
 PROFILED = 12
@@ -150,11 +152,9 @@ class Population(Fitted):
         yield self._averaged
         if "pareto_k" not in figures or figures["failed"]:
             return
+        cost = self.rows_used * (1 + len(self.terms) / TERMS) * (NODES if self.groups else 1)
         for points in FINER_POINTS:
-            if (
-                figures["draws"] < points / 2
-                and points * self.rows_used * (NODES if self.groups else 1) <= FINER_WORK
-            ):
+            if figures["draws"] < points / 2 and points * cost <= FINER_WORK:
                 wanted = int(points * figures["ess"] / figures["draws"])
                 drawn = posterior.sample(self.answers.responses, self.prior, rng, wanted)
                 if not drawn.diagnostics["failed"]:

@@ -32,7 +32,7 @@ def predict(uncertainty: Uncertainty, x: np.ndarray) -> np.ndarray:
 def prevalence(uncertainty: Uncertainty, rng: np.random.Generator) -> np.ndarray:
     """The respondents' covariates are a sample too, so the intervals allow for the variance of their mean."""
     data, total = uncertainty.data, uncertainty.counts.sum()
-    compute = partial(_mean, uncertainty.counts)
+    compute = partial(_mean, averages.Rows.of(data.x, uncertainty.counts))
     means, (typical, parts) = compute(uncertainty), _parts(uncertainty, uncertainty.counts)
     added = _added_variance(uncertainty, compute, parts)
     if uncertainty.weights is None:
@@ -55,9 +55,10 @@ def prevalence(uncertainty: Uncertainty, rng: np.random.Generator) -> np.ndarray
 
 def difference(uncertainty: Uncertainty, counts: np.ndarray, base: np.ndarray) -> np.ndarray:
     """In prevalence, between two sets of respondents. A fifth column is as `summary`'s last."""
+    own, other = (averages.Rows.of(uncertainty.data.x, each) for each in (counts, base))
 
     def compute(at: Uncertainty) -> np.ndarray:
-        return _mean(counts, at) - _mean(base, at)
+        return _mean(own, at) - _mean(other, at)
 
     parts = _parts(uncertainty, counts)[1] - _parts(uncertainty, base)[1]
     added = _added_variance(uncertainty, compute, parts)
@@ -70,8 +71,8 @@ def difference(uncertainty: Uncertainty, counts: np.ndarray, base: np.ndarray) -
     return np.column_stack([uncertainty.describe(lambda _: drawn), (drawn > 0) @ uncertainty.weights])
 
 
-def _mean(counts: np.ndarray, at: Uncertainty) -> np.ndarray:
-    return averages.probabilities(at, at.data.x, counts / counts.sum()).clip(0, 1)
+def _mean(rows: averages.Rows, at: Uncertainty) -> np.ndarray:
+    return rows.probabilities(at).clip(0, 1)
 
 
 def _parts(uncertainty: Uncertainty, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

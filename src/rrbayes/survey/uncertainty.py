@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -91,6 +91,10 @@ class Uncertainty:
 
     def centre(self) -> Uncertainty:
         """One typical set of values."""
+        return self._centre
+
+    @cached_property
+    def _centre(self) -> Uncertainty:
         few = self.usual.columns([0]) if self.weights is None else self.resampled(1000).usual
         typical = Blocks(
             *(np.median(block, axis=1, keepdims=True) if len(block) else block[:, :1] for block in few)
