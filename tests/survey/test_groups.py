@@ -183,7 +183,7 @@ def test_an_sd_that_a_weak_device_hides_is_called_unidentified():
     device, rng = rb.Device.warner(0.6), np.random.default_rng(3)
     pairs = pd.DataFrame({"y": device.respond(rng.random(200) < 0.4, rng), "school": np.arange(200) // 2})
     assert "group_sd" in " ".join(fit("y ~ (1 | school)", pairs, device).notes)
-    assert "much of the answer for cut1, group_sd" in " ".join(
+    assert "much of the answer for Intercept, group_sd" in " ".join(
         fit("y ~ (1 | school)", pairs, device, method="bayes").notes
     )
 
