@@ -3,7 +3,6 @@
 import json
 from pathlib import Path
 
-import joblib
 from jupyter_book.sphinx import build_sphinx
 
 from rrbayes.data.writing import write_atomically, write_if_changed
@@ -36,7 +35,6 @@ def typeset(files: dict[str, bytes], out: Path, edition: str) -> None:
         warningiserror=True,
         keep_going=True,
         quiet=True,
-        jobs=joblib.cpu_count(),
     )
     if isinstance(outcome, KeyboardInterrupt):
         raise outcome
