@@ -18,6 +18,7 @@ NAMES = (
     "nigeria",
     "nhanes",
     "scaling",
+    "questions",
     "jags",
     "jags_tails",
     "study",
