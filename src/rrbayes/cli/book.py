@@ -1,7 +1,9 @@
 """The `rrbayes book` command."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
 
 
 def book(
@@ -11,7 +13,7 @@ def book(
     seed: int | None = None,
     method: Literal["bayes", "nuts"] = "bayes",
     scheduler: str | None = None,
-    solutions: bool = True,
+    solutions: Annotated[bool, Parameter(negative="--no-solutions")] = True,
 ) -> None:
     """Run every notebook that is out of date, and build the book.
 
