@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +66,8 @@ def _write_solutions(out: Path, wanted: bool) -> None:
         return
     for path in solved:
         path.unlink(missing_ok=True)
+    with suppress(OSError):  # it is absent, or holds files of the user's
+        next(iter(solved)).parent.rmdir()
 
 
 def _tasks(

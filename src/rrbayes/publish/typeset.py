@@ -23,6 +23,8 @@ def typeset(files: dict[str, bytes], out: Path, edition: str) -> None:
     # Those of another edition could keep its text.
     afresh = not finished.exists() or finished.read_text("utf-8") != edition
     finished.unlink(missing_ok=True)
+    if afresh:  # Sphinx never drops a word from its index, even when no page has it
+        (html / "searchindex.js").unlink(missing_ok=True)
     outcome = build_sphinx(
         staged,
         html,
