@@ -44,6 +44,8 @@ def build(arms: Arms, name: str, used: np.ndarray, categories: int | None, data:
     """Rows that are not `used` need no device."""
     column, keys = column_of(data, name), {label_key(label): label for label in arms}
     column = column.astype(object).where(used & ~is_missing(column))
+    if column.isna().all():
+        raise ValueError(f"Column {name!r} is empty, so no row has an arm.")
     labels = column.map({each: keys.get(label_key(each), each) for each in column.dropna().unique()})
     if any(arm.kind() not in ("forced", "direct", "matrix") for arm in arms.values()):
         categories = categories or 2
