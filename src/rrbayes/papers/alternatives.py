@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from rrbayes.inference.sources import BOOK
@@ -44,7 +43,7 @@ _each_prior = cache(ordinal.fit_each_prior)
 
 def _is_open(scenario: ordinal.Scenario, estimator: ordinal.Estimator) -> bool:
     """A reconstructed cell can neither differ nor be spoilt."""
-    return estimator.method != "ml" and first_paper.design(scenario)[:2] != first_paper.RECONSTRUCTED
+    return estimator.method != "ml" and not first_paper.is_reconstructed(scenario)
 
 
 def _reading(most: int, only: str | None = None, data: dict[str, Any] | None = None, **changes: Any) -> Fits:
@@ -63,7 +62,7 @@ def _reading(most: int, only: str | None = None, data: dict[str, Any] | None = N
 def _printed_anchors(scenario: ordinal.Scenario, estimator: ordinal.Estimator) -> pd.DataFrame | None:
     """The rescaled fits, before they were stretched."""
     rows = _reading(OTHER, anchors="rescaled")(scenario, estimator)
-    return None if rows is None else _scaled(rows, (scenario.categories - 2) / np.ptp(scenario.anchors))
+    return None if rows is None else _scaled(rows, 1 / scenario.anchor_stretch)
 
 
 def _derived(change: Callable[[Any, Any], pd.DataFrame | None]) -> Fits:

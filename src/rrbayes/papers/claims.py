@@ -101,7 +101,7 @@ def ordinal_findings(run: Run) -> dict[str, Finding]:
     ]
     excluding = np.concatenate([performance.scores(rows)["power"] for rows in every]) == 1
     weakest = min(performance.estimates(rows)["power"] for rows in every)
-    largest = first_paper.scenario(*first_paper.TABLE6_DESIGN, run)
+    largest = first_paper.table6_scenario(run)
     ml, bayes = Arm(largest, ordinal.Estimator(method="ml")), Arm(largest, normal)
     mse_ratio = performance.paired(ml.fits(), bayes.fits(), "mse")[1]
     ml_slope = ml.estimates("x1")

@@ -77,7 +77,7 @@ def _readings(run: Run) -> dict[str, Experiment]:
 
 
 def _maximum_likelihood(run: Run) -> dict[str, Experiment]:
-    largest, ml = first_paper.scenario(*first_paper.TABLE6_DESIGN, run), ordinal.Estimator(method="ml")
+    largest, ml = first_paper.table6_scenario(run), ordinal.Estimator(method="ml")
     small = first_paper.scenario(1, 3, 125, run)
     return {
         "mistakes": {

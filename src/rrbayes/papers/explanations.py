@@ -60,10 +60,7 @@ def outcome(key: str, run: Run) -> dict[str, int]:
 
     And the fewest `replicates` behind any of its figures, with its `fits` and those that `failed`.
     """
-    paper: Any = second_paper if ALTERNATIVES[key].is_mixed else first_paper
-    arms = [(scenario, estimator) for scenario in paper.scenarios(run) for estimator in paper.estimators(run)]
-    if paper is first_paper:
-        arms.append((paper.scenario(*paper.TABLE6_DESIGN, run), paper.study.Estimator(method="ml")))
+    arms = (second_paper if ALTERNATIVES[key].is_mixed else first_paper).arms(run)
     own = [rows for arm in arms if (rows := _fits(key)(*arm)) is not None and rows is not ours(*arm)]
     fits, cells = (
         pd.DataFrame([performance.counts(rows[["replicate", "failed"]]) for rows in own]),

@@ -57,5 +57,4 @@ def _published_lengths(scenario: study.Scenario) -> np.ndarray:
     """Under the normal prior: each slope's where Table 6 gives them, and otherwise their average."""
     if paper.design(scenario) == paper.TABLE6_DESIGN:
         return verdicts.published("ordinal-table6").query("estimator == 'normal'")["length"].to_numpy()
-    table = verdicts.published("ordinal-table2").set_index(["p", "J", "n", "prior"])
-    return np.array([table["length"][*paper.design(scenario), "normal"]])
+    return np.array([paper.published_length(scenario)])

@@ -32,6 +32,11 @@ def estimators(run: Run) -> list[study.Estimator]:
     return study.Comparison(method=run.method).estimators
 
 
+def arms(run: Run) -> list[tuple[study.Scenario, study.Estimator]]:
+    """Every scenario and estimator behind Tables 1 and 2."""
+    return list(product(scenarios(run), estimators(run)))
+
+
 def table_rows(scenario: study.Scenario, estimators: list[study.Estimator]) -> pd.DataFrame:
     """This scenario's cells of Table 1 or 2: none unless it and the priors are the paper's."""
     if scenario not in scenarios(Run(seed=scenario.seed, replicates=scenario.replicates)):

@@ -49,12 +49,31 @@ def design(scenario: study.Scenario) -> tuple[int, int, int]:
     return len(scenario.slopes), scenario.categories, scenario.n
 
 
+def table6_scenario(run: Run) -> study.Scenario:
+    return scenario(*TABLE6_DESIGN, run)
+
+
+def is_reconstructed(scenario: study.Scenario) -> bool:
+    return design(scenario)[:2] == RECONSTRUCTED
+
+
+def published_length(scenario: study.Scenario) -> float:
+    """Table 2's average interval length under the normal prior."""
+    table = verdicts.published("ordinal-table2").set_index(["p", "J", "n", "prior"])
+    return float(table["length"][*design(scenario), "normal"])
+
+
 def label(scenario: study.Scenario) -> str:
     return "p = {}, J = {}, n = {}".format(*design(scenario))
 
 
 def estimators(run: Run) -> list[study.Estimator]:
     return study.Comparison(method=run.method).bayesian
+
+
+def arms(run: Run) -> list[tuple[study.Scenario, study.Estimator]]:
+    """Every scenario and estimator behind Tables 2 to 6."""
+    return [*product(scenarios(run), estimators(run)), (table6_scenario(run), study.Estimator(method="ml"))]
 
 
 def is_published(scenario: study.Scenario, estimator: study.Estimator) -> bool:
@@ -82,7 +101,7 @@ def table6_rows(scenario: study.Scenario, estimators: list[study.Estimator]) -> 
 def tables(run: Run, fits: Fits = study.fit) -> dict[int, pd.DataFrame]:
     """Tables 2 to 6, one row per published cell. An experiment gives other `fits`, and may have fewer."""
     two = [cell for s in scenarios(run) for each in estimators(run) for cell in _table2(s, each, fits)]
-    largest, all_five = scenario(*TABLE6_DESIGN, run), [study.Estimator(method="ml"), *estimators(run)]
+    largest, all_five = table6_scenario(run), [study.Estimator(method="ml"), *estimators(run)]
     six = [cell for each in all_five for cell in _table6(largest, each, fits)]
     return {2: _frame(two), **{number: gains(number, two) for number in CONTRASTS}, 6: _frame(six)}
 
@@ -111,7 +130,7 @@ def _table2(scenario: study.Scenario, estimator: study.Estimator, fits: Fits) ->
     for measure in MEASURES:
         figure = _figure(measure, scores[measure].to_numpy(), theirs[measure], where)
         rounding = ROUNDING if measure == "coverage" else theirs["half_unit"]
-        judged = verdicts.judge(theirs[measure], figure, rounding, where[:2] == RECONSTRUCTED)
+        judged = verdicts.judge(theirs[measure], figure, rounding, is_reconstructed(scenario))
         inputs = {
             "sample": "small" if n == SMALL_N[p, categories] else "large",
             "figure": figure,

@@ -108,15 +108,7 @@ def _abstracts(run: Run, cells: dict[str, pd.DataFrame]) -> dict[str, str]:
 
 
 def _failures(run: Run) -> dict[str, str]:
-    arms = [
-        (s, e)
-        for paper in (first_paper, second_paper)
-        for s in paper.scenarios(run)
-        for e in paper.estimators(run)
-    ]
-    arms.append(
-        (first_paper.scenario(*first_paper.TABLE6_DESIGN, run), first_paper.study.Estimator(method="ml"))
-    )
+    arms: list[Any] = [*first_paper.arms(run), *second_paper.arms(run)]
     counts = pd.DataFrame(performance.counts(alternatives.ours(*arm)) for arm in arms)
     totals = counts.groupby(["ml" if e.method == "ml" else "bayes" for _, e in arms])[
         ["failed", "fits"]
@@ -132,15 +124,13 @@ def _published(name: str, cells: pd.DataFrame) -> dict[str, Any]:
 
 def _grid(text: pd.DataFrame) -> dict[str, Any]:
     """Rows of text, with the index as leading columns, and the levels of the heading."""
-    keys = text.index.to_frame(index=False).map(label)
-    changed = (keys != keys.shift()).cummax(axis=1)
-    changed.iloc[:, -1] = True
+    keys = show.where_changed(text.index.to_frame(index=False).map(label))
     return {
         "labels": [label(name or "") for name in text.index.names],
         "heading": [
             [label(name) for name in text.columns.get_level_values(k)] for k in range(text.columns.nlevels)
         ],
-        "rows": pd.concat([keys.where(changed, ""), text.reset_index(drop=True)], axis=1).to_numpy().tolist(),
+        "rows": pd.concat([keys, text.reset_index(drop=True)], axis=1).to_numpy().tolist(),
     }
 
 

@@ -143,9 +143,7 @@ def table_runs(run: Run) -> list[NotebookRun]:
         runs.append(NotebookRun("generate", scenario))
         runs += [NotebookRun("fit", scenario, estimator) for estimator in comparison.bayesian]
         runs.append(NotebookRun("metrics", scenario, comparison))
-    runs.append(
-        NotebookRun("mle_comparison", first_paper.scenario(*first_paper.TABLE6_DESIGN, run), comparison)
-    )
+    runs.append(NotebookRun("mle_comparison", first_paper.table6_scenario(run), comparison))
     both = mixed.Comparison(method=run.method)
     for grouped in second_paper.scenarios(run):
         runs.append(NotebookRun("generate", grouped))

@@ -87,7 +87,7 @@ def score(key: str, run: Run) -> str:
 def ordinary(run: Run) -> pd.DataFrame:
     """Table 6's ML row beside correct ML and the two ordinary fits."""
     published = verdicts.published("ordinal-table6").query("estimator == 'ml'").set_index("term")
-    largest, ml = paper.scenario(*paper.TABLE6_DESIGN, run), paper.study.Estimator(method="ml")
+    largest, ml = paper.table6_scenario(run), paper.study.Estimator(method="ml")
     columns = {"paper": published[["mean", "length", "coverage"]]}
     sources: dict[str, Any] = {"correct ML": alternatives.ours}
     sources |= {
@@ -110,11 +110,11 @@ def ordinary(run: Run) -> pd.DataFrame:
 
 def factor(link: str, run: Run) -> float:
     estimator = paper.study.Estimator(method="ml", mistake=f"ordinary_{link}")
-    return alternatives.fitted_factor(alternatives.ours(paper.scenario(*paper.TABLE6_DESIGN, run), estimator))
+    return alternatives.fitted_factor(alternatives.ours(paper.table6_scenario(run), estimator))
 
 
 def _open_scenarios(run: Run) -> list[paper.study.Scenario]:
-    return [each for each in paper.scenarios(run) if paper.design(each)[:2] != paper.RECONSTRUCTED]
+    return [each for each in paper.scenarios(run) if not paper.is_reconstructed(each)]
 
 
 def kept(run: Run) -> pd.DataFrame:
@@ -129,7 +129,7 @@ def kept(run: Run) -> pd.DataFrame:
         )
         rows[design] = {
             "spread (%)": 100 * spread,
-            "as short": Count(int((lengths["mean"] <= _published_length(scenario)).sum()), len(lengths)),
+            "as short": Count(int((lengths["mean"] <= paper.published_length(scenario)).sum()), len(lengths)),
             "chosen": kept_covariates.search(scenario).chosen,
             "cells in range": Count(int((own["verdict_other"] != "differs").sum()), len(own)),
         }
@@ -151,7 +151,7 @@ def kept_figure(run: Run) -> None:
             alpha=0.6,
             label=names[0],
         )
-        ax.plot(_published_length(scenario) / usual, row, "|", c="C3", ms=22, mew=2.5, label=names[1])
+        ax.plot(paper.published_length(scenario) / usual, row, "|", c="C3", ms=22, mew=2.5, label=names[1])
     ax.axvline(1, c="0.4", ls="--", lw=1, label="covariates redrawn")
     ax.set_yticks(range(len(scenarios)), map(paper.label, scenarios))
     ax.set(
@@ -191,11 +191,6 @@ def chains_figure() -> None:
         ax.set(xscale="log", yscale="log", title=label(prior), xlabel="Upper end, fast engine")
     axes[0].set(ylabel="Upper end, JAGS")
     axes[0].figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
-
-
-def _published_length(scenario: paper.study.Scenario) -> float:
-    table = verdicts.published("ordinal-table2").set_index(["p", "J", "n", "prior"])
-    return float(table["length"][*paper.design(scenario), "normal"])
 
 
 def headline(run: Run) -> str:

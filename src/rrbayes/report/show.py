@@ -169,19 +169,20 @@ def _relabel(frame: pd.DataFrame, rename: Callable[[Any], str]) -> pd.DataFrame:
     return frame.rename_axis(index=renamed(frame.index.names), columns=[None] * frame.columns.nlevels)
 
 
-def _index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
-    """The index as leading columns, with a key shown only where it changes."""
-    keys = frame.index.to_frame(index=False)
+def where_changed(keys: pd.DataFrame) -> pd.DataFrame:
+    """A table's leading columns, with each key but the last shown only where it changes."""
     changed = (keys != keys.shift()).cummax(axis=1)
     changed.iloc[:, -1] = True
+    return keys.where(changed.to_numpy(), "")
+
+
+def _index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    keys = where_changed(frame.index.to_frame(index=False))
     names = [
         *[[""] * keys.shape[1]] * (frame.columns.nlevels - 1),
         [name or "" for name in frame.index.names],
     ]
-    keys.columns = changed.columns = range(keys.shape[1])
-    keys = keys.where(changed, "").set_axis(
-        pd.MultiIndex.from_arrays(names) if names[1:] else names[0], axis=1
-    )
+    keys = keys.set_axis(pd.MultiIndex.from_arrays(names) if names[1:] else names[0], axis=1)
     return pd.concat([keys, frame.reset_index(drop=True)], axis=1)
 
 

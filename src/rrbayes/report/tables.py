@@ -117,7 +117,7 @@ def ordinal_table(number: int, cells: pd.DataFrame, run: Run, caption: str) -> N
         if number == 2:
             return [fit(*key.values())]
         if number == 6:
-            scenario = first_paper.scenario(*first_paper.TABLE6_DESIGN, run)
+            scenario = first_paper.table6_scenario(run)
             return [NotebookRun("mle_comparison", scenario, ordinal.Comparison(method=run.method))]
         factor, *levels = first_paper.CONTRASTS[number]
         sides = [key | {factor: level} for level in levels]

@@ -80,6 +80,11 @@ class Design(Parameters):
     def anchors(self) -> tuple[float, float]:
         return self.thresholds[0], self.thresholds[-1]
 
+    @property
+    def anchor_stretch(self) -> float:
+        """From the printed anchors back to the true ones."""
+        return (self.anchors[1] - self.anchors[0]) / (self.categories - 2)
+
     @cached_property
     def device(self) -> Device:
         return Device.forced(self.g, categories=self.categories, shares=self.q)
@@ -303,7 +308,7 @@ def _kept(scenario: Scenario, estimator: Estimator, estimates: Maximum | Posteri
     has_mean = estimator.paper_priors and estimator.prior not in WITHOUT_MEAN
     columns = built_in.kept(estimates, "mean" if has_mean else "trimmed_mean")
     if estimator.anchors == "rescaled":
-        columns = {name: _stretch(scenario, estimator) * column for name, column in columns.items()}
+        columns = {name: scenario.anchor_stretch * column for name, column in columns.items()}
     return built_in.by_term(scenario.terms, columns, estimates.diagnostics)
 
 
@@ -317,9 +322,7 @@ def _estimates(estimator: Estimator, data: Responses, prior: Prior, rng: np.rand
 
 
 def _stretch(scenario: Scenario, estimator: Estimator) -> float:
-    """From the printed anchors back to the true ones."""
-    low, high = scenario.anchors
-    return (high - low) / (scenario.categories - 2) if estimator.anchors == "rescaled" else 1.0
+    return scenario.anchor_stretch if estimator.anchors == "rescaled" else 1.0
 
 
 CODE = fingerprint.Code(__name__)  # last, to see all of the module
