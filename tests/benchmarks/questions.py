@@ -30,9 +30,11 @@ def _seconds(n, numbers):
     data, level = pd.DataFrame(rng.normal(size=(n, numbers))).add_prefix("x"), rng.integers(30, size=n)
     truths = np.digitize(0.4 * data.x0 + 0.3 * np.sin(level) + rng.normal(size=n), [0, 1])
     data = data.assign(f=[f"L{each}" for each in level], y=DEVICE.respond(truths, rng))
-    found = {}
-    for name, ask in {"Fit": lambda _: rb.fit_ordinal("y ~ .", data, DEVICE, seed=0), **ASKED}.items():
+    start = time.process_time()
+    fit = rb.fit_ordinal("y ~ .", data, DEVICE, seed=0)
+    times = {"Fit": figure(time.process_time() - start)}
+    for name, ask in ASKED.items():  # not `timed`, whose untimed call would fill the fit's caches
         start = time.process_time()
-        found[name] = ask(found.get("Fit", [None])[0]), time.process_time() - start
-    times = {name: figure(seconds) for name, (_, seconds) in found.items()}
-    return {"Rows": f"{n:,}", "Parameters": len(found["Fit"][0].terms)} | times
+        ask(fit)
+        times[name] = figure(time.process_time() - start)
+    return {"Rows": f"{n:,}", "Parameters": len(fit.terms)} | times

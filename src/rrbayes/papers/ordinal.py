@@ -59,8 +59,7 @@ def is_reconstructed(scenario: study.Scenario) -> bool:
 
 def published_length(scenario: study.Scenario) -> float:
     """Table 2's average interval length under the normal prior."""
-    table = verdicts.published("ordinal-table2").set_index(["p", "J", "n", "prior"])
-    return float(table["length"][*design(scenario), "normal"])
+    return float(_lookup("ordinal-table2", 4)[*design(scenario), "normal"]["length"])
 
 
 def label(scenario: study.Scenario) -> str:
