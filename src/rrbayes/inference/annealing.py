@@ -36,7 +36,7 @@ def log_mass(
 
     def at(points: np.ndarray) -> np.ndarray:
         """The log density of `start`, and the log ratio of the target to it."""
-        base = np.log(start.densities(points)[0])
+        base = np.log(start.density(points))
         return np.array([base, np.fmax(log_density(points) - base, NONE)])
 
     total = -np.inf

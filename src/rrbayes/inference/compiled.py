@@ -1,4 +1,4 @@
-"""Numba settings, and an exp and a log that vectorize where the C library's do not."""
+"""Numba settings; an exp and a log for lanes and vectorized loops; and lanes' way in and out of arrays."""
 
 import math
 from collections.abc import Callable
@@ -8,6 +8,7 @@ import numba
 import numpy as np
 from numba.extending import register_jitable
 
+from rrbayes.inference import lanes
 from rrbayes.inference.kernel_store import KernelStore, make_room_for_pytensor
 
 make_room_for_pytensor()
@@ -41,47 +42,60 @@ def called[F: Callable[..., Any]](function: F) -> F:
 @inlined
 def exp32(x: Any) -> Any:
     """exp(x) to a relative error of about 1e-6, levelling off beyond |x| = 80."""
-    x = x if x > f32(-80) else f32(-80)
-    x = x if x < f32(80) else f32(80)
-    twos = np.floor(x * f32(1 / np.log(2)) + f32(0.5))
+    x = lanes.at_most(lanes.at_least(x, -80), 80)
+    twos = lanes.floor(x * f32(1 / np.log(2)) + f32(0.5))
     r = x - twos * f32(np.log(2))
     series = f32(1 / 24) + r * (f32(1 / 120) + r * f32(1 / 720))
-    series = f32(1) + r * (f32(1) + r * (f32(0.5) + r * (f32(1 / 6) + r * series)))
-    return series * np.int32((np.int32(twos) + 127) << 23).view(np.float32)
+    return (f32(1) + r * (f32(1) + r * (f32(0.5) + r * (f32(1 / 6) + r * series)))) * lanes.two_to(twos)
 
 
 @inlined
 def exp64(x: Any) -> Any:
     """exp(x) to a relative error of about 1e-14, levelling off beyond |x| = 700."""
-    x = x if x > -700 else -700.0
-    x = x if x < 700 else 700.0
-    twos = np.floor(x * (1 / np.log(2)) + 0.5)
-    r, series = x - twos * np.log(2), 0.0
-    for coefficient in _EXP_SERIES:
-        series = series * r + coefficient
-    return series * np.int64(np.int64(np.int32(twos) + 1023) << 52).view(np.float64)
+    x = lanes.at_most(lanes.at_least(x, -700), 700)
+    twos = lanes.floor(x * (1 / np.log(2)) + 0.5)
+    return polynomial(_EXP_SERIES, x - twos * np.log(2)) * lanes.two_to(twos)
 
 
 @inlined
 def log32(x: Any) -> Any:
     """log(x) for a positive normal float32, from its exponent bits and the series of atanh."""
-    bits = f32(x).view(np.int32)
-    twos = np.int32(
-        np.int32(bits - 0x3F3504F3) >> 23
-    )  # the constant is sqrt(1/2): it centres the mantissa on 1
-    mantissa = np.int32(bits - (twos << 23)).view(np.float32)
-    s = (mantissa - f32(1)) / (mantissa + f32(1))
+    twos = lanes.twos_in(x * f32(np.sqrt(2)))
+    s = (x - lanes.two_to(twos)) / (x + lanes.two_to(twos))
     s2 = s * s
-    return f32(twos) * f32(np.log(2)) + s * (f32(2) + s2 * (f32(2 / 3) + s2 * (f32(2 / 5) + s2 * f32(2 / 7))))
+    return twos * f32(np.log(2)) + s * (f32(2) + s2 * (f32(2 / 3) + s2 * (f32(2 / 5) + s2 * f32(2 / 7))))
 
 
 @inlined
 def log64(x: Any) -> Any:
     """As `log32`, for a positive normal float64."""
-    bits = np.float64(x).view(np.int64)
-    twos = (bits - 0x3FE6A09E667F3BCD) >> 52
-    mantissa = np.int64(bits - (twos << 52)).view(np.float64)
-    s, series = (mantissa - 1) / (mantissa + 1), 0.0
-    for coefficient in _ATANH_SERIES:
-        series = series * (s * s) + coefficient
-    return np.int32(twos) * np.log(2) + s * series
+    twos = lanes.twos_in(x * np.sqrt(2))
+    s = (x - lanes.two_to(twos)) / (x + lanes.two_to(twos))
+    return twos * np.log(2) + s * polynomial(_ATANH_SERIES, s * s)
+
+
+@inlined
+def polynomial(coefficients: tuple[Any, ...], x: Any) -> Any:
+    """From the highest power down."""
+    value = coefficients[0] * x + coefficients[1]
+    for coefficient in coefficients[2:]:
+        value = value * x + coefficient
+    return value
+
+
+@inlined
+def padded(size: int) -> int:
+    """Rounded up to whole runs of lanes."""
+    return -(-size // lanes.WIDTH) * lanes.WIDTH
+
+
+@inlined
+def read(block: np.ndarray, columns: np.ndarray, first: int) -> None:
+    """Fill a block for `lanes.load` with the columns from `first` on. The last one pads it out."""
+    width = min(lanes.WIDTH, columns.shape[1] - first)
+    for i in range(len(columns)):
+        source, row = columns[i, first:], block[i]
+        for lane in range(width):
+            row[lane] = source[lane]
+        for lane in range(width, lanes.WIDTH):
+            row[lane] = source[width - 1]

@@ -26,6 +26,8 @@ GOOD_END_ERROR = 0.12
 GOOD_MEAN_ERROR = 0.035
 GOOD_WEIGHT = 0.005
 """A draw with more may be the one sign of a narrow mode, which a study does not search for."""
+TELLING, USUAL_SIZE = 30, 1050
+"""The effective sizes from which errors can be foreseen, and for which they are."""
 FIRST_WIDENING = 1.3
 SEARCH_WIDENING = 3.0
 """Applied after each round, for as long as no point has had any density."""
@@ -34,6 +36,8 @@ PATIENCE, POOR_YIELD = 8, 1 / 100
 """After so many rounds, with fewer effective draws per point than this, chains do better."""
 OVERTIME, FAIR_YIELD = (65536,) * 5, 1 / 20
 """Further rounds for a user's fit that has yet to pass, while the yield is at least this."""
+
+type Statistics = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -48,19 +52,8 @@ class Goal:
         """How often a sampler may repeat its last and longest round."""
         return (self.effective - 1) // (4 * MIN_EFFECTIVE_SIZE)
 
-    def is_met(self, statistics: dict[str, np.ndarray], effective: float) -> bool:
-        return effective >= self.effective and not self._imprecise(statistics).any()
-
-    def log_emphasis(self, drawn: Sample) -> np.ndarray:
-        """What an interval's end or a mean lacks is draws in its tail, so the next proposal leans there."""
-        rows, found = self._imprecise(drawn.statistics), drawn.statistics
-        distance = np.abs(drawn.values[rows] - found["median"][rows, None]) / found["spread"][rows, None]
-        farthest = distance.max(axis=0, initial=0)
-        return np.log1p(np.minimum(farthest, 5) ** 2 + np.minimum(farthest, 100) / 2)
-
-    def _imprecise(self, statistics: dict[str, np.ndarray]) -> np.ndarray:
-        means = self.has_variance & (statistics["mean_error"] > GOOD_MEAN_ERROR)
-        return means | (statistics["end_error"] > GOOD_END_ERROR)
+    def is_met(self, statistics: Statistics, effective: float) -> bool:
+        return effective >= self.effective and not _imprecise(statistics, self).any()
 
 
 class Target(Protocol):
@@ -72,7 +65,7 @@ class Sample(NamedTuple):
     points: np.ndarray
     values: np.ndarray
     weights: np.ndarray
-    statistics: dict[str, np.ndarray]
+    statistics: Statistics
     """`weighted.describe` of the watched rows of `values`."""
     diagnostics: dict[str, float]
 
@@ -114,8 +107,9 @@ def sample(
         effective = weighted.effective_size(weights)
         poor = number >= PATIENCE and effective < (POOR_YIELD if number < planned else FAIR_YIELD) * spent
         last = number == len(rounds) or bool(goal and poor)
+        statistics = weighted.describe(pool.values[watched], weights) if last or effective >= TELLING else {}
         if last or (number >= USUAL_ROUNDS and effective >= MIN_EFFECTIVE_SIZE):
-            drawn = _described(pool.points, pool.values, weights, watched, spent, goal)
+            drawn = _diagnosed(pool.points, pool.values, weights, statistics, spent, goal)
             figures = drawn.diagnostics
             met = goal.is_met(drawn.statistics, effective) if goal else _suits_a_study(figures)
             if search and (last or met or number == USUAL_ROUNDS or number >= planned):
@@ -125,9 +119,9 @@ def sample(
             precise = met or (goal and number >= planned)
             if last or (precise and not figures["failed"]):
                 return drawn
-            if goal:
-                log_weights = log_weights + goal.log_emphasis(drawn)
-                weights = _normalize(log_weights)
+        if statistics and (rows := _imprecise(statistics, goal, min(1, effective / USUAL_SIZE) ** 0.5)).any():
+            log_weights = log_weights + _log_emphasis(pool.values[watched], statistics, rows)
+            weights = _normalize(log_weights)
         if len(weights) > 8 * dimension:  # fewer points cannot shape a proposal
             proposal = _next_proposal(pool.points, log_weights, weights, number, rng)
     raise ValueError(
@@ -138,7 +132,8 @@ def sample(
 
 def reweighted(values: np.ndarray, log_weights: np.ndarray, watched: slice, spent: int) -> Sample | None:
     """A study's draws for a neighbouring target, or None unless they are as good as its own would be."""
-    drawn = _described(np.empty(0), values, _normalize(log_weights), watched, spent, None)
+    weights = _normalize(log_weights)
+    drawn = _diagnosed(np.empty(0), values, weights, weighted.describe(values[watched], weights), spent, None)
     figures = drawn.diagnostics
     figures |= {"extra_effort": spent > USUAL_DRAWS, "failed": checks.any_failed(figures)}
     return drawn if _suits_a_study(figures) and not figures["failed"] else None
@@ -148,15 +143,27 @@ def _suits_a_study(figures: dict[str, float]) -> bool:
     return figures["end_error"] <= GOOD_END_ERROR and figures["largest_weight"] <= GOOD_WEIGHT
 
 
-def _described(
+def _imprecise(statistics: Statistics, goal: Goal | None, shrinking: float = 1.0) -> np.ndarray:
+    """Mark the terms whose errors are too large, even after `shrinking`."""
+    ends = shrinking * statistics["end_error"] > GOOD_END_ERROR
+    return ends | (goal.has_variance & (shrinking * statistics["mean_error"] > GOOD_MEAN_ERROR)) if goal else ends
+
+
+def _log_emphasis(values: np.ndarray, statistics: Statistics, rows: np.ndarray) -> np.ndarray:
+    """What an interval's end or a mean lacks is draws in its tail, so the next proposal leans there."""
+    distance = np.abs(values[rows] - statistics["median"][rows, None]) / statistics["spread"][rows, None]
+    farthest = np.minimum(distance.max(axis=0), 100)
+    return np.log1p(np.minimum(farthest, 10) ** 2 + farthest / 2)
+
+
+def _diagnosed(
     points: np.ndarray,
     values: np.ndarray,
     weights: np.ndarray,
-    watched: slice | list[int],
+    statistics: Statistics,
     spent: int,
     goal: Goal | None,
 ) -> Sample:
-    statistics = weighted.describe(values[watched], weights)
     diagnostics = {
         "draws": spent,
         "ess": weighted.effective_size(weights),
@@ -167,7 +174,7 @@ def _described(
     return Sample(points, values, weights, statistics, diagnostics)
 
 
-def errors(statistics: dict[str, np.ndarray], goal: Goal | None) -> dict[str, float]:
+def errors(statistics: Statistics, goal: Goal | None) -> dict[str, float]:
     """The largest Monte Carlo errors among the terms."""
     found = {name: float(statistics[name].max(initial=0)) for name in ("end_error", "trimmed_error")}
     if goal:
@@ -193,7 +200,7 @@ class Pool:
         self.points = self.values = self.log_density = self.mass = np.empty(0)
 
     def mass_at(self, points: np.ndarray) -> np.ndarray:
-        return np.asarray(sum(mixture.densities(points).sum(axis=0) for mixture in self.proposals))
+        return np.asarray(sum(mixture.density(points) for mixture in self.proposals))
 
     @property
     def log_total(self) -> float:
@@ -211,7 +218,7 @@ class Pool:
             kept = inside.nonzero()[0]
             parts = [part.take(kept, axis=-1) for part in parts]
         if self.mass.size:
-            self.mass += counted.densities(self.points).sum(axis=0)
+            self.mass += counted.density(self.points)
             earlier = (self.points, self.values, self.log_density, self.mass)
             parts = [np.concatenate(pair, axis=-1) for pair in zip(earlier, parts, strict=True)]
         self.points, self.values, self.log_density, self.mass = parts

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from rrbayes.inference.compiled import compiled
+from rrbayes.inference.compiled import compiled, padded, read
+from rrbayes.inference.lanes import WIDTH, cast, load, store
 
 QUANTILE_BITS = 14
 
@@ -28,7 +29,11 @@ class Mixture(NamedTuple):
 
     def densities(self, points: np.ndarray) -> np.ndarray:
         """Each component's density times its share, up to a constant that depends on the dimension alone."""
-        return _densities(points, self.shares, self.centres, self.roots, degrees_of_freedom(len(points)))
+        return _densities(points, *self, degrees_of_freedom(len(points)), len(self.shares))[:, : points.shape[1]]
+
+    def density(self, points: np.ndarray) -> np.ndarray:
+        """The sum of the `densities`."""
+        return _densities(points, *self, degrees_of_freedom(len(points)), 1)[0, : points.shape[1]]
 
     def joined(self, other: Mixture, share: float) -> Mixture:
         """Both mixtures as one, of which `other` makes up `share`."""
@@ -119,39 +124,32 @@ def _draw(
 
 @compiled
 def _densities(
-    points: np.ndarray, shares: np.ndarray, centres: np.ndarray, roots: np.ndarray, df: int
+    points: np.ndarray, shares: np.ndarray, centres: np.ndarray, roots: np.ndarray, df: int, rows: int
 ) -> np.ndarray:
+    """With one row, their sum."""
     dimension, size = points.shape
-    chunk = 256
-    result = np.empty((len(shares), size))
-    standard, kernel = np.empty((dimension, chunk)), np.empty(chunk)
+    result, heights, inverses = np.zeros((rows, padded(size))), shares.copy(), np.empty(centres.shape)
     for component in range(len(shares)):
-        root, height = roots[component], shares[component]
         for i in range(dimension):
-            height /= root[i, i]
-        for first in range(0, size, chunk):
-            width = min(chunk, size - first)
-            for n in range(width):
-                kernel[n] = df
+            inverses[component, i] = 1 / roots[component, i, i]
+            heights[component] *= inverses[component, i]
+    block, standard = np.empty((dimension, WIDTH)), np.empty((dimension, WIDTH))
+    for first in range(0, size, WIDTH):
+        read(block, points, first)
+        for component in range(len(shares)):
+            squares = cast(df, np.float64)
             for i in range(dimension):
-                row, source, centre = standard[i], points[i, first:], centres[component, i]
-                for n in range(width):
-                    row[n] = source[n] - centre
+                z = load(block, i) - centres[component, i]
                 for j in range(i):
-                    earlier, factor = standard[j], root[i, j]
-                    for n in range(width):
-                        row[n] -= factor * earlier[n]
-                factor = 1 / root[i, i]
-                for n in range(width):
-                    row[n] *= factor
-                    kernel[n] += row[n] * row[n]
-            density = result[component, first:]
-            for n in range(width):
-                kernel[n] = df / kernel[n]
-                density[n] = height
+                    z -= roots[component, i, j] * load(standard, j)
+                z *= inverses[component, i]
+                store(standard, i, z)
+                squares += z * z
+            ratio, density = df / squares, cast(heights[component], np.float64)
             for _ in range((df + dimension) // 2):
-                for n in range(width):
-                    density[n] *= kernel[n]
+                density *= ratio
+            row = result[min(component, rows - 1)]
+            store(row, first // WIDTH, load(row, first // WIDTH) + density)
     return result
 
 

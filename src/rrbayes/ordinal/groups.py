@@ -11,7 +11,7 @@ from rrbayes.ordinal.link import Link
 
 OWN = 0
 FLOAT32_TRIALS = 1e5
-"""Rounding adds about 1e-7 for each trial in a row, and more in sums over rows. Past this, float64."""
+"""Rounding adds about 1e-7 for each trial in a row. Past this, float64."""
 
 
 class Rows(NamedTuple):
@@ -93,11 +93,10 @@ class Groups:
         return rows._replace(x=rows.x[firsts], chances=counts, weights=counts[OWN].sum(axis=1), starts=starts)
 
     @cached_property
-    def binomial_precisions(self) -> list[type]:
-        """For a row, whose rounding grows with its trials and differs from the next row's; and for a sum."""
-        starts, by_row = self.binomial.starts, counted(self.binomial, self.copies)
-        by_sum = np.add.reduceat(by_row, starts[:-1]) * np.sqrt(starts[1:] - starts[:-1])
-        return [np.float32 if size @ size <= FLOAT32_TRIALS**2 else np.float64 for size in (by_row, by_sum)]
+    def binomial_precision(self) -> type:
+        """A row's rounding grows with its trials, and differs from the next row's."""
+        trials = counted(self.binomial, self.copies)
+        return np.float32 if trials @ trials <= FLOAT32_TRIALS**2 else np.float64
 
 
 def counted(rows: Rows, copies: np.ndarray) -> np.ndarray:

@@ -1,24 +1,25 @@
 """The likelihood of many draws at once, in float32. It uses the rearranged form of `answer`.
 
-Draws run in the inner loops, which have no branch and no library call, so each machine instruction
-serves 8 or 16 of them.
+The draws run in `lanes`.
 """
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from rrbayes.inference.compiled import compiled, exp32, f32, inlined, log32
+from rrbayes.inference.compiled import compiled, exp32, f32, inlined, log32, padded, polynomial, read
+from rrbayes.inference.lanes import WIDTH, Lanes, at_least, at_most, cast, load, store, where
 from rrbayes.inference.progress import track
 from rrbayes.ordinal.blocks import Blocks
 from rrbayes.ordinal.likelihood import Responses
 
-LANES = 256
 ROWS_PER_CALL = 20_000
 TAIL_END = 11.0
 TRUSTED = 1e-25
 """A draw that gives any answer a smaller probability than this is recomputed in float64."""
+SMALLEST = 1e-37
+"""Of a product, before its logarithm."""
 HOPELESS = 100.0
 """A log likelihood this far below that of another draw."""
 HEAVY_WEIGHTS = 2e4
@@ -29,36 +30,37 @@ _ROOT = np.polynomial.Chebyshev.interpolate(lambda z: special.ndtr(-z) ** (1 / 3
 _COEFFICIENTS = tuple(f32(c) for c in _ROOT.convert(kind=np.polynomial.Polynomial).coef[::-1])
 
 
+class _Rows(NamedTuple):
+    x: np.ndarray
+    chances: np.ndarray
+    evaded: np.ndarray
+    weights: np.ndarray
+    logit: bool
+
+    @classmethod
+    def of(cls, data: Responses, rows: slice) -> _Rows:
+        evaded = data.chances[:0] if data.evaded is None else data.evaded[rows]
+        return cls(data.whitened[rows], data.chances[rows], evaded, data.weights[rows], data.link.is_logit)
+
+
 def log_likelihoods(data: Responses, whitened: Blocks) -> np.ndarray:
     """One log likelihood per column, without groups."""
-    draws = whitened.cuts.shape[1]
-    parameters = np.zeros((data.layout.size, -(-draws // LANES) * LANES), dtype=f32)
-    padded = data.split(parameters)
-    padded.slopes[:, :draws], padded.cuts[:, :draws] = whitened.slopes, whitened.cuts
-    padded.evasion[:, :draws] = whitened.evasion
+    parameters: np.ndarray = np.concatenate(whitened, dtype=f32)
     multiply = data.floor > TRUSTED and data.evaded is None and bool((data.weights == 1).all())
-    rows_per_log = factors_per_log(data) if multiply else 1
-    total, smallest = np.zeros(parameters.shape[1]), np.ones(parameters.shape[1], dtype=f32)
+    draws, rows_per_log = parameters.shape[1], factors_per_log(data) if multiply else 1
+    totals, smallest = np.zeros(padded(draws)), np.ones(padded(draws), f32)
     for first in track(range(0, len(data.x), ROWS_PER_CALL), "Weighing draws"):
-        rows = slice(first, first + ROWS_PER_CALL)
-        x, chances, weights = data.whitened[rows], data.chances[rows], data.weights[rows]
-        evaded = chances[:0] if data.evaded is None else data.evaded[rows]
-        _accumulate(
-            x, chances, evaded, weights, parameters, data.link.is_logit, rows_per_log, total, smallest
-        )
+        _accumulate(_Rows.of(data, slice(first, first + ROWS_PER_CALL)), parameters, rows_per_log, totals, smallest)
     if not multiply:
         doubtful = (smallest[:draws] < TRUSTED) | (data.weights @ data.weights > HEAVY_WEIGHTS**2)
-        recompute(total[:draws], doubtful, data, whitened)
-    return total[:draws]
+        recompute(totals[:draws], doubtful, data, whitened)
+    return totals[:draws]
 
 
 def log_chances(data: Responses, whitened: Blocks, rows: slice) -> np.ndarray:
     """The log probability of each of these rows' answers, under each column. It stops at about -64."""
-    eta, cuts = data.whitened[rows] @ whitened.slopes, np.ascontiguousarray(whitened.cuts, f32)
-    chances = _chances(data.chances[rows], eta.astype(f32), cuts, data.link.is_logit)
-    if data.evaded is not None:
-        evaded = _chances(data.evaded[rows], eta.astype(f32), cuts, data.link.is_logit)
-        chances = chances + whitened.evasion * (evaded - chances)
+    parameters: np.ndarray = np.concatenate(whitened, dtype=f32)
+    chances = _chances(_Rows.of(data, rows), parameters)[:, : parameters.shape[1]]
     return np.log(chances.clip(1e-28), dtype=float)
 
 
@@ -75,135 +77,72 @@ def factors_per_log(data: Responses) -> int:
 
 
 @inlined
-def _normal_tail(distance: Any) -> Any:
-    z = distance if distance < f32(TAIL_END) else f32(TAIL_END)
-    value = f32(0)
-    for coefficient in _COEFFICIENTS:
-        value = value * z + coefficient
+def tail(distance: Lanes, logit: bool) -> Lanes:
+    """The chance that the latent error is further than this above zero."""
+    if logit:
+        odds = exp32(-distance)
+        return odds / (1 + odds)
+    value = polynomial(_COEFFICIENTS, at_most(distance, TAIL_END))
     for _ in range(5):
         value *= value
     return value
 
 
 @inlined
-def _logistic_tail(distance: Any) -> Any:
-    odds = exp32(-distance)
-    return odds / (f32(1) + odds)
+def score(x: np.ndarray, row: int, block: np.ndarray) -> Lanes:
+    """One row's linear predictor. The slopes are the first rows of `block`."""
+    eta = cast(0, block.dtype)
+    for i in range(x.shape[1]):
+        eta += x[row, i] * load(block, i)
+    return eta
 
 
 @inlined
-def multiply_by_chance(
-    product: np.ndarray,
-    chances: np.ndarray,
-    row: int,
-    cuts: np.ndarray,
-    eta: np.ndarray,
-    logit: bool,
-    base: np.ndarray,
-    tails: np.ndarray,
-    lanes: int,
-) -> None:
-    """Of one row's answer, in each lane. `base` and `tails` are scratch space."""
-    lowest = f32(chances[row, 0])
-    for lane in range(lanes):
-        base[lane], tails[lane] = lowest, 0
-    for j in range(len(cuts)):
-        change, above = f32(chances[row, j] - chances[row, j + 1]), f32(chances[row, j + 1])
-        if change == 0:
-            continue
-        for lane in range(lanes):
-            z = cuts[j, lane] - eta[lane]
-            tail = _logistic_tail(abs(z)) if logit else _normal_tail(abs(z))
-            tails[lane] += (change if z < 0 else -change) * tail
-            base[lane] = above if z < 0 else base[lane]
-    for lane in range(lanes):
-        product[lane] *= base[lane] + tails[lane]
+def chance(chances: np.ndarray, row: int, cuts: np.ndarray, eta: Lanes, logit: bool) -> Lanes:
+    """Of one row's answer."""
+    base, tails = cast(chances[row, 0], f32), cast(0, f32)
+    for j in range(chances.shape[1] - 1):
+        change = chances[row, j] - chances[row, j + 1]
+        if change != 0:
+            z = cast(load(cuts, j) - eta, f32)
+            tails += where(z < 0, cast(change, f32), -change) * tail(abs(z), logit)
+            base = where(z < 0, chances[row, j + 1], base)
+    return base + tails
+
+
+@inlined
+def _chance_with_evasion(rows: _Rows, row: int, block: np.ndarray) -> Lanes:
+    eta, cuts = score(rows.x, row, block), block[rows.x.shape[1] :]
+    found = chance(rows.chances, row, cuts, eta, rows.logit)
+    if len(rows.evaded):
+        evasion = load(block, len(block) - 1)
+        found = found * (1 - evasion) + evasion * chance(rows.evaded, row, cuts, eta, rows.logit)
+    return found
 
 
 @compiled
-def _chances(chances: np.ndarray, eta: np.ndarray, cuts: np.ndarray, logit: bool) -> np.ndarray:
-    result, work = np.ones(eta.shape, f32), np.empty((2, eta.shape[1]), f32)
-    for row in range(len(eta)):
-        multiply_by_chance(result[row], chances, row, cuts, eta[row], logit, work[0], work[1], eta.shape[1])
+def _chances(rows: _Rows, parameters: np.ndarray) -> np.ndarray:
+    block = np.empty((len(parameters), WIDTH), f32)
+    result = np.empty((len(rows.x), padded(parameters.shape[1])), f32)
+    for first in range(0, parameters.shape[1], WIDTH):
+        read(block, parameters, first)
+        for row in range(len(result)):
+            store(result[row], first // WIDTH, _chance_with_evasion(rows, row, block))
     return result
 
 
 @compiled
 def _accumulate(
-    x: np.ndarray,
-    chances: np.ndarray,
-    evaded: np.ndarray,
-    weights: np.ndarray,
-    parameters: np.ndarray,
-    logit: bool,
-    rows_per_log: int,
-    total: np.ndarray,
-    smallest: np.ndarray,
+    rows: _Rows, parameters: np.ndarray, rows_per_log: int, totals: np.ndarray, smallest: np.ndarray
 ) -> None:
-    rows, p = x.shape
-    block = np.empty((len(parameters), LANES), f32)
-    eta, base, tails = np.empty(LANES, f32), np.empty(LANES, f32), np.empty(LANES, f32)
-    product, cuts = np.ones(LANES, f32), block[p : p + chances.shape[1] - 1]
-    evasion, if_evaded = block[-1], np.empty(LANES, f32)
-    for first in range(0, parameters.shape[1], LANES):
-        for i in range(len(parameters)):
-            for lane in range(LANES):
-                block[i, lane] = parameters[i, first + lane]
-        block_total, block_smallest = total[first:], smallest[first:]
-        for row in range(rows):
-            for lane in range(LANES):
-                eta[lane] = 0
-            for i in range(p):
-                value = f32(x[row, i])
-                for lane in range(LANES):
-                    eta[lane] += value * block[i, lane]
-            multiply_by_chance(product, chances, row, cuts, eta, logit, base, tails, LANES)
-            if len(evaded):  # then each row has its own logarithm
-                for lane in range(LANES):
-                    if_evaded[lane] = evasion[lane]
-                multiply_by_chance(if_evaded, evaded, row, cuts, eta, logit, base, tails, LANES)
-                for lane in range(LANES):
-                    product[lane] = product[lane] * (f32(1) - evasion[lane]) + if_evaded[lane]
-            if (row + 1) % rows_per_log == 0 or row == rows - 1:
-                for lane in range(LANES):
-                    value = product[lane]
-                    block_total[lane] += weights[row] * log32(value)
-                    block_smallest[lane] = value if value < block_smallest[lane] else block_smallest[lane]
-                    product[lane] = 1
-
-
-@compiled
-def probability_sums(eta: np.ndarray, cuts: np.ndarray, weights: np.ndarray, logit: bool) -> np.ndarray:
-    """Weighted sums over the rows of `eta` of each category's probability."""
-    draws = eta.shape[1]
-    sums, above = np.zeros((len(cuts) + 1, draws), f32), np.empty(draws, f32)
-    for row in range(len(eta)):
-        scores, weight, highest = eta[row], weights[row], sums[-1]
-        above[:] = 1
-        for j in range(len(cuts)):
-            cut, category = cuts[j], sums[j]
-            for n in range(draws):
-                z = cut[n] - scores[n]
-                tail = _logistic_tail(abs(z)) if logit else _normal_tail(abs(z))
-                beyond = tail if z > 0 else f32(1) - tail
-                category[n] += weight * (above[n] - beyond)
-                above[n] = beyond
-        for n in range(draws):
-            highest[n] += weight * above[n]
-    return sums
-
-
-@compiled
-def densities(eta: np.ndarray, cuts: np.ndarray, logit: bool) -> np.ndarray:
-    """Of the latent error, by cut, row and draw."""
-    result = np.empty((len(cuts), eta.shape[0], eta.shape[1]), f32)
-    for j in range(len(cuts)):
-        for row in range(len(eta)):
-            cut, scores, heights = cuts[j], eta[row], result[j, row]
-            for n in range(len(cut)):
-                z = min(abs(cut[n] - scores[n]), f32(50 if logit else 10))  # subnormal numbers are slow
-                decay = exp32(-z if logit else f32(-0.5) * z * z)
-                heights[n] = (
-                    decay / ((f32(1) + decay) * (f32(1) + decay)) if logit else decay * f32(0.39894228)
-                )
-    return result
+    block = np.empty((len(parameters), WIDTH), f32)
+    for first in range(0, parameters.shape[1], WIDTH):
+        read(block, parameters, first)
+        place = first // WIDTH
+        for start in range(0, len(rows.x), rows_per_log):
+            product = cast(1, f32)
+            for row in range(start, min(start + rows_per_log, len(rows.x))):
+                product *= _chance_with_evasion(rows, row, block)
+            logs = cast(log32(at_least(product, SMALLEST)), np.float64)
+            store(totals, place, load(totals, place) + rows.weights[start] * logs)
+            store(smallest, place, at_most(product, load(smallest, place)))

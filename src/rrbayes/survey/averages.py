@@ -3,21 +3,18 @@
 Posterior draws are many, and are done in float32. The delta method's small differences need float64.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from rrbayes.inference import distinct
-from rrbayes.inference.progress import track
-from rrbayes.ordinal import kernel
+from rrbayes.ordinal import average_kernel
 from rrbayes.survey.uncertainty import Uncertainty
 
 ROWS_FOR_EVERY_DRAW, BANDS = 1200, 300
 WORTH_MERGING = 200
-TILE = (64, 2048)
-"""Rows and draws that fit in the processor's cache."""
 
 type Sum = Callable[[Uncertainty, np.ndarray, np.ndarray], np.ndarray]
 
@@ -89,41 +86,26 @@ class Rows:
 
 
 def _probabilities(at: Uncertainty, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    if at.weights is not None:
+        return _in_float32(average_kernel.probability_sums, at, x, weights[:, 0])
     sums = np.zeros((len(at.usual.cuts) + 1, at.sets))
-    if at.weights is None:
-        for rows in at.chunks(len(x), "Averaging"):
-            sums += np.tensordot(weights[rows, 0], at.probabilities(x[rows]), 1)
-        return sums
-    for rows, draws, eta, cuts in _tiles(at, x):
-        sums[..., draws] += kernel.probability_sums(
-            eta, cuts, weights[rows, 0].astype(np.float32), at.link.is_logit
-        )
+    for rows in at.chunks(len(x), "Averaging"):
+        sums += np.tensordot(weights[rows, 0], at.probabilities(x[rows]), 1)
     return sums
 
 
 def _densities(at: Uncertainty, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    if at.weights is not None:
+        units = np.abs(weights).max(axis=0).clip(1e-300)  # which keep them within float32's range
+        return _in_float32(average_kernel.density_sums, at, x, weights / units) * units[:, None]
     sums = np.zeros((len(at.usual.cuts), weights.shape[1], at.sets))
-    if at.weights is None:
-        for rows in at.chunks(len(x), "Averaging"):
-            sums += weights[rows].T @ at.link.density(at.usual.cuts[:, None] - x[rows] @ at.usual.slopes)
-        return sums
-    units = np.abs(weights).max(axis=0).clip(1e-300)  # which keep them within float32's range
-    scaled = (weights / units).astype(np.float32)
-    for rows, draws, eta, cuts in _tiles(at, x):
-        sums[..., draws] += scaled[rows].T @ kernel.densities(eta, cuts, at.link.is_logit)
-    return sums * units[:, None]
+    for rows in at.chunks(len(x), "Averaging"):
+        sums += weights[rows].T @ at.link.density(at.usual.cuts[:, None] - x[rows] @ at.usual.slopes)
+    return sums
 
 
-def _tiles(at: Uncertainty, x: np.ndarray) -> Iterator[tuple[slice, slice, np.ndarray, np.ndarray]]:
-    """Rows, draws, their linear predictors and their cuts. Standardized, as float32 has few digits."""
-    basis = at.data.basis
-    standard = ((x - basis.centre) / basis.scale).astype(np.float32)
-    for first in track(range(0, at.sets, TILE[1]), "Averaging"):
-        draws = slice(first, first + TILE[1])
-        slopes = (at.usual.slopes[:, draws] * basis.scale[:, None]).astype(np.float32)
-        cuts = np.ascontiguousarray(
-            at.usual.cuts[:, draws] - basis.centre @ at.usual.slopes[:, draws], np.float32
-        )
-        for start in range(0, len(x), TILE[0]):
-            rows = slice(start, start + TILE[0])
-            yield rows, draws, standard[rows] @ slopes, cuts
+def _in_float32(sums: Callable[..., np.ndarray], at: Uncertainty, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Standardized, as float32 has few digits."""
+    basis, usual = at.data.basis, at.usual
+    blocks = (x - basis.centre) / basis.scale, weights, np.concatenate([usual.slopes * basis.scale[:, None], usual.cuts - basis.centre @ usual.slopes])
+    return sums(*(np.ascontiguousarray(each, np.float32) for each in blocks), at.link.is_logit).astype(float)
