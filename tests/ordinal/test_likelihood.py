@@ -5,6 +5,7 @@ import pytest
 from ordinal.examples import simulated
 from scipy import special, stats
 
+from rrbayes.inference.lanes import WIDTH
 from rrbayes.ordinal import kernel, search
 from rrbayes.ordinal.likelihood import Responses
 from rrbayes.ordinal.link import LINKS
@@ -73,7 +74,7 @@ def test_a_direct_answer_far_in_the_tail_keeps_its_probability(link, log_cdf, cu
 
 def test_the_kernel_handles_more_rows_and_draws_than_one_block():
     data, rng = simulated(0, n=kernel.ROWS_PER_CALL + 77), np.random.default_rng(0)
-    draws = kernel.LANES + 3
+    draws = WIDTH + 3
     points = data.split(rng.normal([[1], [-0.5], [0.7]], 0.02, (3, draws)))
     fast = kernel.log_likelihoods(data, points)[-5:]
     exact = np.array([data.log_likelihood(points.columns(i))[0] for i in range(-5, 0)])

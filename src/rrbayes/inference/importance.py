@@ -26,8 +26,6 @@ GOOD_END_ERROR = 0.12
 GOOD_MEAN_ERROR = 0.035
 GOOD_WEIGHT = 0.005
 """A draw with more may be the one sign of a narrow mode, which a study does not search for."""
-TELLING, USUAL_SIZE = 30, 1050
-"""The effective sizes from which errors can be foreseen, and for which they are."""
 FIRST_WIDENING = 1.3
 SEARCH_WIDENING = 3.0
 """Applied after each round, for as long as no point has had any density."""
@@ -53,7 +51,7 @@ class Goal:
         return (self.effective - 1) // (4 * MIN_EFFECTIVE_SIZE)
 
     def is_met(self, statistics: Statistics, effective: float) -> bool:
-        return effective >= self.effective and not _imprecise(statistics, self).any()
+        return effective >= self.effective and not _imprecise(statistics, self, effective).any()
 
 
 class Target(Protocol):
@@ -107,7 +105,9 @@ def sample(
         effective = weighted.effective_size(weights)
         poor = number >= PATIENCE and effective < (POOR_YIELD if number < planned else FAIR_YIELD) * spent
         last = number == len(rounds) or bool(goal and poor)
-        statistics = weighted.describe(pool.values[watched], weights) if last or effective >= TELLING else {}
+        # Until there are draws enough to shape a proposal well, leaning towards the tails would only blur it.
+        telling = last or effective >= min(3 * dimension**2, MIN_EFFECTIVE_SIZE)
+        statistics = weighted.describe(pool.values[watched], weights) if telling else {}
         if last or (number >= USUAL_ROUNDS and effective >= MIN_EFFECTIVE_SIZE):
             drawn = _diagnosed(pool.points, pool.values, weights, statistics, spent, goal)
             figures = drawn.diagnostics
@@ -119,7 +119,7 @@ def sample(
             precise = met or (goal and number >= planned)
             if last or (precise and not figures["failed"]):
                 return drawn
-        if statistics and (rows := _imprecise(statistics, goal, min(1, effective / USUAL_SIZE) ** 0.5)).any():
+        if statistics and (rows := _imprecise(statistics, goal, effective)).any():
             log_weights = log_weights + _log_emphasis(pool.values[watched], statistics, rows)
             weights = _normalize(log_weights)
         if len(weights) > 8 * dimension:  # fewer points cannot shape a proposal
@@ -143,10 +143,15 @@ def _suits_a_study(figures: dict[str, float]) -> bool:
     return figures["end_error"] <= GOOD_END_ERROR and figures["largest_weight"] <= GOOD_WEIGHT
 
 
-def _imprecise(statistics: Statistics, goal: Goal | None, shrinking: float = 1.0) -> np.ndarray:
-    """Mark the terms whose errors are too large, even after `shrinking`."""
+def _imprecise(statistics: Statistics, goal: Goal | None, effective: float) -> np.ndarray:
+    """Mark the terms whose errors are too large, or will be once the draws have the least effective size."""
+    shrinking = min(1, effective / MIN_EFFECTIVE_SIZE) ** 0.5
     ends = shrinking * statistics["end_error"] > GOOD_END_ERROR
-    return ends | (goal.has_variance & (shrinking * statistics["mean_error"] > GOOD_MEAN_ERROR)) if goal else ends
+    return (
+        ends | (goal.has_variance & (shrinking * statistics["mean_error"] > GOOD_MEAN_ERROR))
+        if goal
+        else ends
+    )
 
 
 def _log_emphasis(values: np.ndarray, statistics: Statistics, rows: np.ndarray) -> np.ndarray:

@@ -70,10 +70,20 @@ def _elementwise(emit: Emit) -> Emit:
 
 def _call(name: str, builder: Any, *values: ir.Value, result: ir.Type | None = None) -> ir.Value:
     """One of LLVM's own functions, which are named after the type of the values."""
-    kind = values[0].type
-    suffix = f"v{WIDTH}{kind.element.intrinsic_name}" if isinstance(kind, ir.VectorType) else kind.intrinsic_name
+    kind = values[-1].type
+    suffix = (
+        f"v{WIDTH}{kind.element.intrinsic_name}" if isinstance(kind, ir.VectorType) else kind.intrinsic_name
+    )
     signature = ir.FunctionType(result or kind, [value.type for value in values])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}"), values)
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}"), values
+    )
+
+
+def _reduce(name: str, licence: str, builder: Any, *values: ir.Value) -> ir.Value:
+    reduced = _call(f"vector.reduce.{name}", builder, *values, result=values[-1].type.element)
+    reduced.fastmath.add(licence)
+    return reduced
 
 
 def _define(operation: Any, emit: Emit, result: types.Type | None = None) -> None:
@@ -125,9 +135,14 @@ def anywhere(_: Any, mask: Any) -> Any:
 
 @intrinsic
 def least(_: Any, value: Any) -> Any:
-    """Over the lanes that are not NaN."""
+    """No lane may be NaN."""
+    return value.dtype(value), _elementwise(partial(_reduce, "fmin", "nnan"))
+
+
+@intrinsic
+def total(_: Any, value: Any) -> Any:
     return value.dtype(value), _elementwise(
-        lambda builder, lanes: _call("vector.reduce.fmin", builder, lanes, result=lanes.type.element)
+        lambda builder, lanes: _reduce("fadd", "reassoc", builder, lanes.type.element(0), lanes)
     )
 
 
@@ -160,7 +175,7 @@ def floor(_: Any, value: Any) -> Any:
 
 
 def _format(value: ir.Value) -> tuple[ir.Type, ir.Type, int, int]:
-    """The integers as wide as these floats, and 32-bit ones; a float's fraction bits, and its exponent's bias."""
+    """Integers as wide as these floats, and 32-bit ones; a float's fraction bits; its exponent's bias."""
     many = isinstance(value.type, ir.VectorType)
     width, fraction, bias = (32, 23, 127) if "float" in str(value.type) else (64, 52, 1023)
     own, short = (ir.VectorType(each, WIDTH) if many else each for each in (ir.IntType(width), _INT32))

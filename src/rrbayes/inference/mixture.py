@@ -29,7 +29,9 @@ class Mixture(NamedTuple):
 
     def densities(self, points: np.ndarray) -> np.ndarray:
         """Each component's density times its share, up to a constant that depends on the dimension alone."""
-        return _densities(points, *self, degrees_of_freedom(len(points)), len(self.shares))[:, : points.shape[1]]
+        return _densities(points, *self, degrees_of_freedom(len(points)), len(self.shares))[
+            :, : points.shape[1]
+        ]
 
     def density(self, points: np.ndarray) -> np.ndarray:
         """The sum of the `densities`."""
@@ -70,7 +72,7 @@ def fit_mixture(points: np.ndarray, components: int, rng: np.random.Generator, s
     centres = points[:, rng.integers(size, size=components)].T.copy()
     mixture = Mixture(np.ones(components), centres, np.repeat(0.7 * root[None], components, axis=0))
     for _ in range(steps):
-        mixture = Mixture(*_refitted(points, mixture.densities(points), overall))
+        mixture = Mixture(*_refitted(points, np.ascontiguousarray(mixture.densities(points)), overall))
     return mixture
 
 
@@ -160,7 +162,8 @@ def _refitted(points: np.ndarray, densities: np.ndarray, overall: np.ndarray) ->
     components = len(densities)
     shares, centres = np.empty(components), np.empty((components, dimension))
     scales = np.empty((components, dimension, dimension))
-    total, membership = np.full(size, 1e-300), np.empty(size)
+    total, membership, roots = np.full(size, 1e-300), np.empty(size), np.empty(size)
+    deviations = np.empty((dimension, size))
     for component in range(components):
         for n in range(size):
             total[n] += densities[component, n]
@@ -169,6 +172,7 @@ def _refitted(points: np.ndarray, densities: np.ndarray, overall: np.ndarray) ->
         share = 1e-9
         for n in range(size):
             membership[n] = densities[component, n] / total[n]
+            roots[n] = math.sqrt(membership[n])
             share += membership[n]
         shares[component] = share
         for i in range(dimension):
@@ -177,12 +181,12 @@ def _refitted(points: np.ndarray, densities: np.ndarray, overall: np.ndarray) ->
                 centre += membership[n] * points[i, n]
             centre /= share
             centres[component, i] = centre
-            for j in range(i + 1):
-                moment, other = 0.0, centres[component, j]
-                for n in range(size):
-                    moment += membership[n] * (points[i, n] - centre) * (points[j, n] - other)
-                scales[component, i, j] = (moment + pull * overall[i, j]) / (share + pull)
-                scales[component, j, i] = scales[component, i, j]
+            for n in range(size):
+                deviations[i, n] = roots[n] * (points[i, n] - centre)
+        moments = np.dot(deviations, deviations.T)
+        for i in range(dimension):
+            for j in range(dimension):
+                scales[component, i, j] = (moments[i, j] + pull * overall[i, j]) / (share + pull)
         root = np.linalg.cholesky(scales[component])
         for i in range(dimension):
             for j in range(dimension):

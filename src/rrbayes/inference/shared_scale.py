@@ -5,18 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rrbayes.inference.compiled import compiled, exp32, f32, log32
+from rrbayes.inference import lanes
+from rrbayes.inference.compiled import compiled, exp32, f32, inlined, log32, padded
+from rrbayes.inference.lanes import WIDTH, cast, load, store
 
 ROWS = 3072
 SMALLEST, LARGEST = 1e-5, 1e9
-LEAST = -1e6
-"""Stands for any lower log density, so that sums stay within whole numbers' range."""
+LEAST, NEVER = -1e6, -1e30
+"""They stand for any lower log density, and for the log of no weight."""
 
 
 class SharedScale(NamedTuple):
     tables: np.ndarray
-    """One slope's log density: by its kind, its size, evenly spaced in logs, and the scale."""
+    """One slope's log density: by its kind, its size, evenly spaced in logs, and the scale. Flattened."""
     log_weights: np.ndarray
+    scales: int
 
     @classmethod
     def of(
@@ -34,36 +37,56 @@ class SharedScale(NamedTuple):
                 np.logaddexp.reduce(tables + np.log(weights), axis=-1, keepdims=True),
                 np.ones(1),
             )
-        return cls(tables.clip(LEAST).astype(f32), np.log(weights).astype(f32))
+        # A run of lanes reads on past a row's end, where no scale has any weight.
+        log_weights = np.pad(np.log(weights), (0, padded(len(weights)) - len(weights)), constant_values=NEVER)
+        return cls(
+            np.pad(tables.clip(LEAST).ravel(), (0, WIDTH)).astype(f32), log_weights.astype(f32), len(weights)
+        )
 
     def log_density(self, slopes: np.ndarray, kinds: np.ndarray) -> np.ndarray:
-        places = np.log(np.abs(slopes.T, dtype=f32, order="C").clip(SMALLEST) / f32(SMALLEST))
+        places = np.log(np.maximum(np.abs(slopes, dtype=f32, order="C") / f32(SMALLEST), 1))
         return _log_density(places * f32((ROWS - 1) / np.log(LARGEST / SMALLEST)), kinds, *self)
 
 
 @compiled
 def _log_density(
-    places: np.ndarray, kinds: np.ndarray, tables: np.ndarray, log_weights: np.ndarray
+    places: np.ndarray, kinds: np.ndarray, tables: np.ndarray, log_weights: np.ndarray, scales: int
 ) -> np.ndarray:
-    nodes = len(log_weights)
-    result, terms = np.full(len(places), -np.inf), np.empty(nodes, f32)
-    for draw in range(len(places)):
-        for node in range(nodes):
-            terms[node] = log_weights[node]
+    result, terms = np.full(places.shape[1], -np.inf), np.empty_like(log_weights)
+    for draw in range(len(result)):
         for slope in range(len(kinds)):
-            place, kind = places[draw, slope], kinds[slope]
-            if not place < ROWS - 1:
+            if not places[slope, draw] < ROWS - 1:
                 break
-            row = int(place)
-            below, above, share = tables[kind, row], tables[kind, row + 1], place - f32(row)
-            for node in range(nodes):
-                terms[node] += below[node] + share * (above[node] - below[node])
         else:
-            whole = np.int32(-(2**31))  # the largest of whole numbers vectorizes, and is near enough
-            for node in range(nodes):
-                whole = max(whole, np.int32(terms[node]))
-            peak, total = f32(whole), f32(0)
-            for node in range(nodes):
-                total += exp32(terms[node] - peak)
-            result[draw] = peak + log32(total)
+            result[draw] = _summed(places, draw, kinds, tables, log_weights, scales, terms)
     return result
+
+
+@inlined
+def _summed(
+    places: np.ndarray,
+    draw: int,
+    kinds: np.ndarray,
+    tables: np.ndarray,
+    log_weights: np.ndarray,
+    scales: int,
+    terms: np.ndarray,
+) -> float:
+    """Over the scales, which run in lanes. `terms` is scratch space."""
+    if scales == 1 and len(kinds) == 1:
+        row = int(places[0, draw])
+        return log_weights[0] + tables[row] + (places[0, draw] - f32(row)) * (tables[row + 1] - tables[row])
+    highest, total = cast(NEVER, f32), cast(0, f32)
+    for run in range(len(terms) // WIDTH):
+        term = load(log_weights, run)
+        for slope in range(len(kinds)):
+            row = int(places[slope, draw])
+            first = (kinds[slope] * ROWS + row) * scales
+            below, above = load(tables[first:], run), load(tables[first + scales :], run)
+            term += below + (places[slope, draw] - f32(row)) * (above - below)
+        store(terms, run, term)
+        highest = lanes.at_least(term, highest)
+    peak = -lanes.least(-highest)
+    for run in range(len(terms) // WIDTH):
+        total += exp32(load(terms, run) - peak)
+    return peak + log32(lanes.total(total))

@@ -69,7 +69,9 @@ def log_likelihoods(data: Responses, whitened: Blocks, guide: Guide, by_group: b
     result = np.empty((1 + (len(copies) if by_group else 1), draws))
     width = WIDTH * (1 + ROWS_BY_DRAWS_PER_CALL // (WIDTH * len(rows.x)))
     for first in track(range(0, draws, width), "Weighing draws"):
-        _integrate(rows, copies, groups.mean_x, guide, factors, parameters, order[first : first + width], result)
+        _integrate(
+            rows, copies, groups.mean_x, guide, factors, parameters, order[first : first + width], result
+        )
     if by_group:
         return result[1:]
     doubts, total = result
@@ -105,7 +107,10 @@ def _integrate(
     longest = 0
     for group in range(len(copies)):
         longest = max(longest, rows.starts[group + 1] - rows.starts[group])
-    block, eta = np.empty((len(parameters), WIDTH), parameters.dtype), np.empty((longest, WIDTH), parameters.dtype)
+    block, eta = (
+        np.empty((len(parameters), WIDTH), parameters.dtype),
+        np.empty((longest, WIDTH), parameters.dtype),
+    )
     totals = np.empty((len(result), WIDTH))
     step, agreement = (CONCAVE_STEP, CONCAVE_AGREEMENT) if len(rows.chances) == 1 else (STEP, AGREEMENT)
     for start in range(0, len(chosen), WIDTH):
@@ -124,7 +129,10 @@ def _integrate(
                 if not anywhere(abs(alternating) > agreement * mass) or fine <= step / 2**MAX_HALVINGS:
                     break
                 fine /= 2
-            area, place = mass * cast(unit / sd, f32) * (fine / math.sqrt(2 * math.pi)), min(group + 1, len(totals) - 1)
+            area, place = (
+                mass * cast(unit / sd, f32) * (fine / math.sqrt(2 * math.pi)),
+                min(group + 1, len(totals) - 1),
+            )
             store(totals, place, load(totals, place) + copies[group] * (peak + log32(area)))
             store(totals, 0, load(totals, 0) + where(rarest < kernel.TRUSTED, cast(1, f32), 0))
         for lane in range(min(WIDTH, len(chosen) - start)):
@@ -145,7 +153,7 @@ def _score(rows: Rows, group: int, at: _Draws, mean_x: np.ndarray, block: np.nda
 
 @inlined
 def _aim(rows: Rows, group: int, at: _Draws, guide: Guide, level: Lanes) -> tuple[Lanes, Lanes]:
-    """About the integrand's peak and its standard deviation. A guess far in the prior's tail must beat zero."""
+    """About the integrand's peak and its width. A guess far in the prior's tail must beat zero."""
     evidence = guide.information[group]
     origin = (level + guide.offset[group]) * evidence / (evidence + at.precision)
     penalty = 0.5 * origin * origin * at.precision
@@ -178,11 +186,16 @@ def _march(rows: Rows, group: int, at: _Draws, origin: Lanes, unit: Lanes, step:
             position += stride
             ratio = exp32(-abs(rise))
             kept, added = where(rise > 0, ratio, 1), where(rise > 0, 1, ratio)
-            mass, alternating = mass * kept + added, alternating * kept + side * (1 - 2 * (position & 1)) * added
+            mass, alternating = (
+                mass * kept + added,
+                alternating * kept + side * (1 - 2 * (position & 1)) * added,
+            )
             peak, rarest = at_least(value, peak), where(rise > 0, smallest, rarest)
             if anywhere(rise > -NEGLIGIBLE):
                 stride = 1
-            elif len(rows.chances) == 1 or not anywhere(_ceiling(rows, group, at, shift, side) > peak - NEGLIGIBLE_SHELF):
+            elif len(rows.chances) == 1 or not anywhere(
+                _ceiling(rows, group, at, shift, side) > peak - NEGLIGIBLE_SHELF
+            ):
                 break
             else:
                 last = _depth(rise)
@@ -193,7 +206,7 @@ def _march(rows: Rows, group: int, at: _Draws, origin: Lanes, unit: Lanes, step:
 @inlined
 def _depth(rise: Lanes) -> float:
     """How far a node is below mattering, in the lane where it matters most."""
-    return float(lanes.least(-rise)) - NEGLIGIBLE
+    return float(lanes.least(at_most(-rise, 1e30))) - NEGLIGIBLE
 
 
 @inlined

@@ -50,7 +50,9 @@ def log_likelihoods(data: Responses, whitened: Blocks) -> np.ndarray:
     draws, rows_per_log = parameters.shape[1], factors_per_log(data) if multiply else 1
     totals, smallest = np.zeros(padded(draws)), np.ones(padded(draws), f32)
     for first in track(range(0, len(data.x), ROWS_PER_CALL), "Weighing draws"):
-        _accumulate(_Rows.of(data, slice(first, first + ROWS_PER_CALL)), parameters, rows_per_log, totals, smallest)
+        _accumulate(
+            _Rows.of(data, slice(first, first + ROWS_PER_CALL)), parameters, rows_per_log, totals, smallest
+        )
     if not multiply:
         doubtful = (smallest[:draws] < TRUSTED) | (data.weights @ data.weights > HEAVY_WEIGHTS**2)
         recompute(totals[:draws], doubtful, data, whitened)

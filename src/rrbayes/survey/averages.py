@@ -104,8 +104,14 @@ def _densities(at: Uncertainty, x: np.ndarray, weights: np.ndarray) -> np.ndarra
     return sums
 
 
-def _in_float32(sums: Callable[..., np.ndarray], at: Uncertainty, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _in_float32(
+    sums: Callable[..., np.ndarray], at: Uncertainty, x: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
     """Standardized, as float32 has few digits."""
     basis, usual = at.data.basis, at.usual
-    blocks = (x - basis.centre) / basis.scale, weights, np.concatenate([usual.slopes * basis.scale[:, None], usual.cuts - basis.centre @ usual.slopes])
+    blocks = (
+        (x - basis.centre) / basis.scale,
+        weights,
+        np.concatenate([usual.slopes * basis.scale[:, None], usual.cuts - basis.centre @ usual.slopes]),
+    )
     return sums(*(np.ascontiguousarray(each, np.float32) for each in blocks), at.link.is_logit).astype(float)

@@ -19,8 +19,9 @@ START_TOLERANCE = 0.02
 MANY_SLOPES = 5
 WEAK = 0.55
 """Data are weak if they leave the typical slope this much of its prior's spread."""
-KNEE = 1.15
-"""In posterior standard deviations: where a sparse coordinate turns from linear to logarithmic."""
+KNEE, UNTOUCHED = 1.6, 0.85
+"""In posterior standard deviations: where a sparse coordinate turns from linear to logarithmic, for a slope
+left with so much of its prior's spread. One that the data pin down has lighter tails, and turns later."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,8 @@ class DefaultPrior(SlopePrior):
         if self.adapts and data.covariates >= MANY_SLOPES:
             to_standardized = stated.to_standardized @ data.basis.to_slopes
             sds = np.linalg.norm(to_standardized @ data.split(newton.covariance_root(peak)).slopes, axis=1)
-            if np.median(sds / stated.spreads) > WEAK:
-                return Sparse(data, to_standardized / (KNEE * sds[:, None]))
+            if np.median(left := sds / stated.spreads) > WEAK:
+                knees = KNEE * sds * np.maximum(UNTOUCHED / left, 1) ** 2
+                return Sparse(data, to_standardized / knees[:, None])
         # Large groups make some contrasts far more precise than others, and a curved system would bend them.
         return Coordinates(data) if data.groups is not None and data.is_direct else Hyperbolic(data)
