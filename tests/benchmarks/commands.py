@@ -1,16 +1,11 @@
 """Wall time of whole commands, free to use every core."""
 
-import os
-import shlex
 import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pandas as pd
-from benchmarks.measuring import figure
+from benchmarks.measuring import command_seconds, figure
 
 from rrbayes.study.ordinal import Scenario
 
@@ -27,17 +22,10 @@ def run(quick):
         rows = [
             {
                 "Command": f"`rrbayes {arguments}`",
-                "Time (s)": figure(statistics.median(_seconds(arguments, folder) for _ in range(repeats))),
+                "Time (s)": figure(
+                    statistics.median(command_seconds(arguments, folder) for _ in range(repeats))
+                ),
             }
             for arguments, repeats in (("--help", 5), (FIT, 1 if quick else 3), (study, 1), (sweep, 1))
         ]
     return {"commands": pd.DataFrame(rows)}
-
-
-def _seconds(arguments, folder):
-    ours = ("RRBAYES_JOBS", "RRBAYES_CACHE", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
-    environment = {name: value for name, value in os.environ.items() if name not in ours}
-    command = [Path(sys.executable).with_name("rrbayes"), *shlex.split(arguments)]
-    start = time.perf_counter()
-    subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, check=True)
-    return time.perf_counter() - start

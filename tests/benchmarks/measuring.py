@@ -1,8 +1,11 @@
 """Clocks, peers and the formatting that the benchmarks share."""
 
 import io
+import os
+import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -37,6 +40,16 @@ def time_sampler(sample, datasets, prior, *watched):
         return posterior
 
     return timed(fit, datasets)
+
+
+def command_seconds(arguments, folder):
+    """The wall time of the rrbayes command, free to use every core."""
+    ours = ("RRBAYES_JOBS", "RRBAYES_CACHE", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+    environment = {name: value for name, value in os.environ.items() if name not in ours}
+    command = [Path(sys.executable).with_name("rrbayes"), *shlex.split(arguments)]
+    start = time.perf_counter()
+    subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - start
 
 
 def has_r_package(package):

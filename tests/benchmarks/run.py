@@ -23,6 +23,7 @@ NAMES = (
     "jags_tails",
     "study",
     "commands",
+    "features",
     "weak_data",
     "calibration",
     "field_calibration",

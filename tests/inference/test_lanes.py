@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from rrbayes.inference import lanes
-from rrbayes.inference.compiled import exp32, exp64, log32, log64, padded, read
-from rrbayes.inference.lanes import WIDTH, cast, load, store, where
+from rrbayes.inference.elementary import exp32, exp64, log32, log64
+from rrbayes.inference.lanes import WIDTH, cast, load, padded, read, store, where
 
 KINDS = (np.float32, np.float64)
 

@@ -39,6 +39,8 @@ def fingerprints():
         ("ordinal/priors/__init__.py", "LIMIT = 10", {"ordinal", "mixed"}),
         ("ordinal/ml.py", '# A comment\n"""A docstring."""', set()),
         ("report/show.py", "DPI = 1", set()),
+        ("defaults.py", "SEED = 1", {"ordinal", "mixed"}),
+        ("survey/loo.py", "DRAWS = 10", set()),
     ],
 )
 def test_an_edit_changes_the_fingerprints_that_depend_on_it(package, file, addition, changed):

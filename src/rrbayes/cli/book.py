@@ -5,13 +5,15 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+from rrbayes import defaults
+
 
 def book(
     *,
     out: Path = Path("build"),
     replicates: int | None = None,
-    seed: int | None = None,
-    method: Literal["bayes", "nuts"] = "bayes",
+    seed: int = defaults.SEED,
+    method: Literal["bayes", "nuts"] = defaults.METHOD,
     scheduler: str | None = None,
     solutions: Annotated[bool, Parameter(negative="--no-solutions")] = True,
 ) -> None:
@@ -24,7 +26,7 @@ def book(
     replicates
         Data sets per scenario; the papers' 1,000 if not given.
     seed
-        The seed of every simulation; 2024 if not given.
+        The seed of every simulation.
     method
         What computes the tables' posteriors: the fast engine, or PyMC's NUTS.
     scheduler

@@ -2,9 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from cyclopts import Group, Parameter
+
+from rrbayes import defaults
 
 _MODEL, _DEVICE, _SAMPLING, _QUESTIONS, _READING, _WRITING = map(
     Group.create_ordered, ["Model", "Device", "Sampling", "Questions", "Reading", "Writing"]
@@ -19,22 +21,16 @@ def fit(
     group: Annotated[str | None, Parameter(group=_MODEL)] = None,
     levels: Annotated[list[str] | None, _SEVERAL, Parameter(group=_MODEL)] = None,
     subset: Annotated[str | None, Parameter(group=_MODEL)] = None,
-    evasion: Annotated[Literal["anyone", "carriers"] | None, Parameter(group=_MODEL)] = None,
-    method: Annotated[Literal["bayes", "nuts", "ml"], Parameter(group=_MODEL)] = "bayes",
-    link: Annotated[Literal["probit", "logit"], Parameter(group=_MODEL)] = "probit",
-    prior: Annotated[Literal["normal", "laplace", "student_t", "cauchy"], Parameter(group=_MODEL)] = "normal",
+    evasion: Annotated[defaults.Evaders | None, Parameter(group=_MODEL)] = None,
+    method: Annotated[defaults.Method, Parameter(group=_MODEL)] = defaults.METHOD,
+    link: Annotated[defaults.LinkName, Parameter(group=_MODEL)] = defaults.LINK,
+    prior: Annotated[defaults.Family, Parameter(group=_MODEL)] = defaults.PRIOR,
     prior_scale: Annotated[float | None, Parameter(group=_MODEL)] = None,
     anchors: Annotated[list[str] | None, _SEVERAL, Parameter(group=_MODEL)] = None,
     paper_priors: Annotated[bool, Parameter(group=_MODEL, negative=())] = False,
     draws: Annotated[int | None, Parameter(group=_MODEL)] = None,
-    seed: Annotated[int, Parameter(group=_MODEL)] = 2024,
-    device: Annotated[
-        Literal[
-            "forced", "direct", "warner", "crosswise", "unrelated", "triangular", "mangat", "kuk", "matrix"
-        ]
-        | None,
-        Parameter(group=_DEVICE),
-    ] = None,
+    seed: Annotated[int, Parameter(group=_MODEL)] = defaults.SEED,
+    device: Annotated[defaults.DeviceKind | None, Parameter(group=_DEVICE)] = None,
     truthful: Annotated[str | None, Parameter(group=_DEVICE)] = None,
     categories: Annotated[int | None, Parameter(group=_DEVICE)] = None,
     items: Annotated[int | None, Parameter(group=_DEVICE)] = None,
@@ -60,8 +56,8 @@ def fit(
     missing: Annotated[list[str] | None, _SEVERAL, Parameter(group=_READING)] = None,
     not_missing: Annotated[list[str] | None, _SEVERAL, Parameter(group=_READING)] = None,
     sheet: Annotated[str | None, Parameter(group=_READING)] = None,
-    skip_rows: Annotated[int, Parameter(group=_READING)] = 0,
-    header_rows: Annotated[int, Parameter(group=_READING)] = 1,
+    skip_rows: Annotated[int, Parameter(group=_READING)] = defaults.SKIP_ROWS,
+    header_rows: Annotated[int, Parameter(group=_READING)] = defaults.HEADER_ROWS,
     separator: Annotated[str | None, Parameter(group=_READING)] = None,
     decimal: Annotated[str | None, Parameter(group=_READING)] = None,
     encoding: Annotated[str | None, Parameter(group=_READING)] = None,

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rrbayes import defaults
 from rrbayes.data import cells, declared, text_file, workbook
 from rrbayes.data.missing import Missing
 
@@ -25,8 +26,8 @@ def read_survey(
     path: str | Path,
     *,
     sheet: str | None = None,
-    skip_rows: int = 0,
-    header_rows: int = 1,
+    skip_rows: int = defaults.SKIP_ROWS,
+    header_rows: int = defaults.HEADER_ROWS,
     separator: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,

@@ -1,6 +1,5 @@
-"""Numba settings; an exp and a log for lanes and vectorized loops; and lanes' way in and out of arrays."""
+"""How the kernels are compiled."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -8,14 +7,11 @@ import numba
 import numpy as np
 from numba.extending import register_jitable
 
-from rrbayes.inference import lanes
 from rrbayes.inference.kernel_store import KernelStore, make_room_for_pytensor
 
 make_room_for_pytensor()
 
 f32 = np.float32
-_EXP_SERIES = tuple(1 / math.factorial(k) for k in range(11, -1, -1))
-_ATANH_SERIES = tuple(2 / k for k in range(21, 0, -2))
 
 # Reordering lets sums vectorize; infinities and NaN keep their meaning.
 _FAST_MATH = {"contract", "reassoc", "nsz", "arcp"}
@@ -37,65 +33,3 @@ def inlined[F: Callable[..., Any]](function: F) -> F:
 def called[F: Callable[..., Any]](function: F) -> F:
     """As `inlined`, for a helper too long to compile into each caller."""
     return register_jitable(**_HELPER)(function)
-
-
-@inlined
-def exp32(x: Any) -> Any:
-    """exp(x) to a relative error of about 1e-6, levelling off beyond |x| = 80."""
-    x = lanes.at_most(lanes.at_least(x, -80), 80)
-    twos = lanes.floor(x * f32(1 / np.log(2)) + f32(0.5))
-    r = x - twos * f32(np.log(2))
-    series = f32(1 / 24) + r * (f32(1 / 120) + r * f32(1 / 720))
-    return (f32(1) + r * (f32(1) + r * (f32(0.5) + r * (f32(1 / 6) + r * series)))) * lanes.two_to(twos)
-
-
-@inlined
-def exp64(x: Any) -> Any:
-    """exp(x) to a relative error of about 1e-14, levelling off beyond |x| = 700."""
-    x = lanes.at_most(lanes.at_least(x, -700), 700)
-    twos = lanes.floor(x * (1 / np.log(2)) + 0.5)
-    return polynomial(_EXP_SERIES, x - twos * np.log(2)) * lanes.two_to(twos)
-
-
-@inlined
-def log32(x: Any) -> Any:
-    """log(x) for a positive normal float32, from its exponent bits and the series of atanh."""
-    twos = lanes.twos_in(x * f32(np.sqrt(2)))
-    s = (x - lanes.two_to(twos)) / (x + lanes.two_to(twos))
-    s2 = s * s
-    return twos * f32(np.log(2)) + s * (f32(2) + s2 * (f32(2 / 3) + s2 * (f32(2 / 5) + s2 * f32(2 / 7))))
-
-
-@inlined
-def log64(x: Any) -> Any:
-    """As `log32`, for a positive normal float64."""
-    twos = lanes.twos_in(x * np.sqrt(2))
-    s = (x - lanes.two_to(twos)) / (x + lanes.two_to(twos))
-    return twos * np.log(2) + s * polynomial(_ATANH_SERIES, s * s)
-
-
-@inlined
-def polynomial(coefficients: tuple[Any, ...], x: Any) -> Any:
-    """From the highest power down."""
-    value = coefficients[0] * x + coefficients[1]
-    for coefficient in coefficients[2:]:
-        value = value * x + coefficient
-    return value
-
-
-@inlined
-def padded(size: int) -> int:
-    """Rounded up to whole runs of lanes."""
-    return -(-size // lanes.WIDTH) * lanes.WIDTH
-
-
-@inlined
-def read(block: np.ndarray, columns: np.ndarray, first: int) -> None:
-    """Fill a block for `lanes.load` with the columns from `first` on. The last one pads it out."""
-    width = min(lanes.WIDTH, columns.shape[1] - first)
-    for i in range(len(columns)):
-        source, row = columns[i, first:], block[i]
-        for lane in range(width):
-            row[lane] = source[lane]
-        for lane in range(width, lanes.WIDTH):
-            row[lane] = source[width - 1]

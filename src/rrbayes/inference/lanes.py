@@ -13,10 +13,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from rrbayes.inference.compiled import inlined
 
 WIDTH = 64
 """Enough for several vector instructions to overlap."""
@@ -233,3 +236,21 @@ def store(_: Any, block: Any, row: Any, value: Any) -> Any:
         builder.store(lanes, _address(context, builder, block, values[0], offset), align=4)
 
     return (types.none(block, types.intp, value), generate) if block.is_c_contig else None
+
+
+@inlined
+def padded(size: int) -> int:
+    """Rounded up to whole runs of lanes."""
+    return -(-size // WIDTH) * WIDTH
+
+
+@inlined
+def read(block: np.ndarray, columns: np.ndarray, first: int) -> None:
+    """Fill a block for `load` with the columns from `first` on. The last one pads it out."""
+    width = min(WIDTH, columns.shape[1] - first)
+    for i in range(len(columns)):
+        source, row = columns[i, first:], block[i]
+        for lane in range(width):
+            row[lane] = source[lane]
+        for lane in range(width, WIDTH):
+            row[lane] = source[width - 1]

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from rrbayes.inference.compiled import compiled, padded, read
-from rrbayes.inference.lanes import WIDTH, cast, load, store
+from rrbayes.inference.compiled import compiled
+from rrbayes.inference.lanes import WIDTH, cast, load, padded, read, store
 
 QUANTILE_BITS = 14
 

@@ -6,7 +6,8 @@ over one set of weights than a whole posterior does here, and cross-validation h
 
 import numpy as np
 
-from rrbayes.inference.compiled import compiled, log64
+from rrbayes.inference.compiled import compiled
+from rrbayes.inference.elementary import log64
 
 
 def tail_length(draws: int) -> int:

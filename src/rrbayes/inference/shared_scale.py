@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rrbayes.inference import lanes
-from rrbayes.inference.compiled import compiled, exp32, f32, inlined, log32, padded
-from rrbayes.inference.lanes import WIDTH, cast, load, store
+from rrbayes.inference.compiled import compiled, f32, inlined
+from rrbayes.inference.elementary import exp32, log32
+from rrbayes.inference.lanes import WIDTH, cast, load, padded, store
 
 ROWS = 3072
 SMALLEST, LARGEST = 1e-5, 1e9

@@ -10,18 +10,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from numbers import Real
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, NamedTuple, Self, get_args
 
 import numpy as np
 from scipy import special
 
+from rrbayes import defaults
+from rrbayes.defaults import Family
 from rrbayes.inference.basis import Basis
 from rrbayes.inference.newton import Objective, Peak, maximize, with_normal_prior
 from rrbayes.inference.shared_scale import SharedScale
 
-type Family = Literal["normal", "laplace", "student_t", "cauchy"]
-
-FAMILIES: tuple[Family, ...] = ("normal", "laplace", "student_t", "cauchy")
+FAMILIES: tuple[Family, ...] = get_args(Family.__value__)
 DF = {"student_t": 4.0, "cauchy": 1.0}
 
 LONE_SCALE = 0.7
@@ -39,7 +39,7 @@ RESCALING = 2.5
 
 @dataclass(frozen=True)
 class SlopePrior:
-    family: Any = "normal"
+    family: Any = defaults.PRIOR
     """One of `FAMILIES`, or a frozen SciPy distribution, which `scale` stretches about its median."""
     scale: float = LONE_SCALE
     adapts: bool = True

@@ -77,5 +77,7 @@ def _imports(tree: ast.AST, package: str) -> set[str]:
             names |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
             module = util.resolve_name("." * node.level + (node.module or ""), package)
-            names |= {module, *(f"{module}.{alias.name}" for alias in node.names)}
+            # A module is taken alone, as the package around it may name every other.
+            parts = {f"{module}.{alias.name}" for alias in node.names}
+            names |= parts if all(map(_file_of, parts)) else {module, *parts}
     return {name for name in names if name.split(".")[0] == PACKAGE.name}

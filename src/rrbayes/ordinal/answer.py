@@ -15,7 +15,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from rrbayes.inference.compiled import compiled, exp64, inlined, log64
+from rrbayes.inference.compiled import compiled, inlined
+from rrbayes.inference.elementary import exp64, log64
 
 FAR_TAIL = 25.0
 SMALLEST = 1e-300

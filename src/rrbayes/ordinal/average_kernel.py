@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from rrbayes.inference.compiled import compiled, exp32, f32, padded, read
-from rrbayes.inference.lanes import WIDTH, at_most, cast, load, store, where
+from rrbayes.inference.compiled import compiled, f32
+from rrbayes.inference.elementary import exp32
+from rrbayes.inference.lanes import WIDTH, at_most, cast, load, padded, read, store, where
 from rrbayes.ordinal import kernel
 
 

@@ -5,7 +5,8 @@ It works in float32 or, for counts large enough to multiply the rounding, in flo
 
 import numpy as np
 
-from rrbayes.inference.compiled import exp32, exp64, f32, inlined, log64, polynomial
+from rrbayes.inference.compiled import f32, inlined
+from rrbayes.inference.elementary import exp32, exp64, log64, polynomial
 from rrbayes.inference.lanes import Lanes, cast, load, where
 from rrbayes.ordinal.groups import OWN, Rows
 

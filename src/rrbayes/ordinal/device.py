@@ -3,12 +3,13 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from rrbayes import defaults
 from rrbayes.ordinal.device_arguments import (
     MAX_CATEGORIES,
     count,
@@ -17,7 +18,7 @@ from rrbayes.ordinal.device_arguments import (
     summing_to_one,
 )
 
-EVADERS = ("anyone", "carriers")
+EVADERS = get_args(defaults.Evaders.__value__)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -184,7 +185,7 @@ class Device:
             "several devices", np.concatenate(stacks), choice, shared_index(labels), shared, tuple(arms)
         )
 
-    def with_evasion(self, share: float, who: str = "anyone") -> Device:
+    def with_evasion(self, share: float, who: str = defaults.EVADERS) -> Device:
         """This device, where a known `share` gives the lowest answer whatever it says.
 
         `who` evades is "anyone", or only "carriers": those whose truth is not the lowest category.

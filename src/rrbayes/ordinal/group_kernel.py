@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rrbayes.inference import lanes
-from rrbayes.inference.compiled import called, compiled, exp32, f32, inlined, log32
+from rrbayes.inference.compiled import called, compiled, f32, inlined
+from rrbayes.inference.elementary import exp32, log32
 from rrbayes.inference.lanes import WIDTH, Lanes, anywhere, at_least, at_most, cast, load, store, where
 from rrbayes.inference.progress import track
 from rrbayes.ordinal import binomial, kernel

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from rrbayes.inference.compiled import compiled, exp32, f32, inlined, log32, padded, polynomial, read
-from rrbayes.inference.lanes import WIDTH, Lanes, at_least, at_most, cast, load, store, where
+from rrbayes.inference.compiled import compiled, f32, inlined
+from rrbayes.inference.elementary import exp32, log32, polynomial
+from rrbayes.inference.lanes import WIDTH, Lanes, at_least, at_most, cast, load, padded, read, store, where
 from rrbayes.inference.progress import track
 from rrbayes.ordinal.blocks import Blocks
 from rrbayes.ordinal.likelihood import Responses

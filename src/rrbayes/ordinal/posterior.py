@@ -40,10 +40,7 @@ def sample_for_study(data: Responses, prior: Prior, rng: np.random.Generator, wa
     coordinates, centre, root, scouts, integrals = prior.start(data, rng)
     target = Target(prior, coordinates, integrals)
     drawn = importance.sample(target, centre, root, rng, watched, importance.STUDY_ROUNDS, scouts)
-    moments = finite_moments(data, prior)
-    return Posterior(
-        drawn.values, drawn.weights, moments, drawn.diagnostics, drawn.statistics, watched=watched
-    )
+    return _of_study(drawn, data, prior, watched)
 
 
 def sample_each_for_study(
@@ -62,10 +59,7 @@ def sample_each_for_study(
         drawn = importance.reweighted(widest.draws, own, watched, int(widest.diagnostics["draws"]))
         if drawn is None or widest.diagnostics["failed"]:
             return sample_for_study(data, prior, rng, watched)
-        moments = finite_moments(data, prior)
-        return Posterior(
-            drawn.values, drawn.weights, moments, drawn.diagnostics, drawn.statistics, watched=watched
-        )
+        return _of_study(drawn, data, prior, watched)
 
     return [*map(under, priors[:-1]), widest]
 
@@ -76,3 +70,10 @@ def finite_moments(data: Responses, prior: Prior) -> np.ndarray:
     if data.floor == 0 and moments.min() < 2 and ml.maximum(data).finite[data.layout["slopes"]].all():
         return prior.finite_moments(data, unbounded=False)
     return moments
+
+
+def _of_study(drawn: importance.Sample, data: Responses, prior: Prior, watched: slice) -> Posterior:
+    moments = finite_moments(data, prior)
+    return Posterior(
+        drawn.values, drawn.weights, moments, drawn.diagnostics, drawn.statistics, watched=watched
+    )

@@ -16,7 +16,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rrbayes.inference.compiled import compiled, exp64, inlined
+from rrbayes.inference.compiled import compiled, inlined
+from rrbayes.inference.elementary import exp64
 from rrbayes.ordinal import answer
 from rrbayes.ordinal.answer import Scratch
 from rrbayes.ordinal.groups import OWN, Rows

@@ -1,13 +1,12 @@
 """A table as the files that a reader can take away: a CSV of plain numbers, and LaTeX."""
 
-import csv
 import re
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from rrbayes.study.performance import Estimate
-from rrbayes.survey.display import spreadsheet_text
+from rrbayes.survey import display
 
 NAME_WORDS = 8
 
@@ -38,6 +37,4 @@ def as_csv(data: pd.DataFrame, indexed: bool) -> str:
             if any(isinstance(cell, kind) for cell in cells):
                 seconds: list[Any] = [cell[1] if isinstance(cell, kind) else None for cell in cells]
                 columns.append(pd.Series(seconds, cells.index, name=f"{name} {second}"))
-    safe = pd.concat(columns, axis=1).rename(index=spreadsheet_text, columns=spreadsheet_text)
-    # Quoted, so that a semicolon in a label cannot start a new cell where that is the separator.
-    return safe.to_csv(index=indexed, quoting=csv.QUOTE_NONNUMERIC)
+    return display.as_csv(pd.concat(columns, axis=1), indexed)

@@ -21,7 +21,7 @@ from rrbayes.study import session
 from rrbayes.study.performance import Estimate
 from rrbayes.study.run import Run
 from rrbayes.survey import latex
-from rrbayes.survey.display import data_url, download_links, written
+from rrbayes.survey.display import NOT_MATHS, data_url, download_links, written
 from rrbayes.survey.exhibits import Exhibit
 
 PALETTE = sns.color_palette("colorblind").as_hex()
@@ -30,8 +30,6 @@ PRIOR_COLOURS = dict(
 )
 COLOURS = PRIOR_COLOURS | {"ml": "#444444", "bayes": PALETTE[0]}
 DPI = 110
-NOT_MATHS = "tex2jax_ignore mathjax_ignore"
-"""Classes that keep a label such as $0-$35k as text."""
 MAX_DECIMALS = 8
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator, Field
 
+from rrbayes import defaults
 from rrbayes.data.files import read_survey
 from rrbayes.data.sampling import Sampling
 from rrbayes.data.subset import members
@@ -39,7 +40,7 @@ class SurveySettings(DeviceSettings, Questions):
     levels: Labels = None
     arm: str | None = None
     devices: arm_settings.Arms | None = None
-    evasion: Literal["anyone", "carriers"] | None = None
+    evasion: defaults.Evaders | None = None
     weights: str | None = None
     weights_are_counts: bool = False
     sampling_weights: str | None = None
@@ -47,17 +48,17 @@ class SurveySettings(DeviceSettings, Questions):
     clusters: str | None = None
     population: Annotated[float | str | None, Field(union_mode="left_to_right")] = None
     subset: str | None = None
-    method: Literal["bayes", "nuts", "ml"] = "bayes"
-    prior: Literal["normal", "laplace", "student_t", "cauchy"] = "normal"
+    method: defaults.Method = defaults.METHOD
+    prior: defaults.Family = defaults.PRIOR
     prior_scale: parameters.Number | None = None
     draws: int | None = None
-    link: Literal["probit", "logit"] = "probit"
+    link: defaults.LinkName = defaults.LINK
     anchors: parameters.Numbers | None = None
     paper_priors: bool = False
-    seed: int = Field(2024, ge=0)
+    seed: int = Field(defaults.SEED, ge=0)
     sheet: Annotated[str | None, Field(coerce_numbers_to_str=True)] = None
-    skip_rows: int = Field(0, ge=0)
-    header_rows: int = Field(1, ge=1)
+    skip_rows: int = Field(defaults.SKIP_ROWS, ge=0)
+    header_rows: int = Field(defaults.HEADER_ROWS, ge=1)
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
@@ -143,7 +144,7 @@ class SurveySettings(DeviceSettings, Questions):
 
     def _device(self, data: pd.DataFrame | None) -> Device:
         categories = len(self.levels) if self.categories is None and self.levels else self.categories
-        stated = self if self.stated() or self.file is not None else self.but(truthful=2 / 3)
+        stated = self if self.stated() or self.file is not None else self.but(truthful=defaults.TRUTHFUL)
         build: Any = stated.build
         if self.arm or self.devices:
             self._check_device()

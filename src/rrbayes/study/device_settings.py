@@ -1,19 +1,16 @@
 """A device as the command line and the notebooks state it: a name and some probabilities."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator
 
+from rrbayes import defaults
 from rrbayes.data.columns import numbers
 from rrbayes.data.design import column_of
 from rrbayes.ordinal.device import Device
 from rrbayes.study import parameters
-
-type Kind = Literal[
-    "forced", "direct", "warner", "crosswise", "unrelated", "triangular", "mangat", "kuk", "matrix"
-]
 
 NEEDS = {
     "forced": ["truthful"],
@@ -44,7 +41,7 @@ def _matrix_rows(value: Any) -> Any:
 class DeviceSettings(parameters.Parameters):
     """Each probability is a number, a fraction, or the name of a column that holds one per row."""
 
-    device: Kind | None = None
+    device: defaults.DeviceKind | None = None
     truthful: float | str | None = None
     shares: Annotated[tuple[float | str, ...] | None, BeforeValidator(at_commas)] = None
     p: float | str | None = None

@@ -1,7 +1,5 @@
 """A study's tables as text to read, and as CSV."""
 
-import csv
-
 import numpy as np
 import pandas as pd
 
@@ -29,9 +27,7 @@ def summary(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 def as_csv(table: pd.DataFrame) -> str:
     texts = [name for name, kind in table.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]
     safe = table.assign(**{str(name): table[name].map(display.spreadsheet_text) for name in texts})
-    # Quoted, so that a semicolon in a label cannot start a new cell where that is the separator.
-    safe = safe.rename(columns=display.spreadsheet_text)
-    return safe.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_STRINGS)
+    return display.as_csv(safe, index=False)
 
 
 def _shown(value: float, mcse: float, digits: int = 3) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
+from rrbayes import defaults
 from rrbayes.inference.estimates import Maximum
 from rrbayes.ordinal import methods
 from rrbayes.ordinal.group_sd import GroupSdPrior
@@ -86,7 +87,7 @@ class Priors(Parameters):
 
 
 class Estimator(Priors, Named):
-    method: Literal["bayes", "nuts", "ml"] = "bayes"
+    method: defaults.Method = defaults.METHOD
 
     @property
     def name(self) -> str:
@@ -96,7 +97,7 @@ class Estimator(Priors, Named):
 class Comparison(Priors):
     """Maximum likelihood and one Bayesian estimator on the same data sets."""
 
-    method: Literal["bayes", "nuts"] = "bayes"
+    method: Literal["bayes", "nuts"] = defaults.METHOD
 
     @property
     def estimators(self) -> list[Estimator]:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from rrbayes import defaults
 from rrbayes.inference import weighted
 from rrbayes.inference.slope_prior import Family
 from rrbayes.ordinal.group_sd import SdFamily
@@ -17,7 +18,7 @@ LEVELS = {"lower": (1 - weighted.LEVEL) / 2, "estimate": 0.5, "upper": (1 + weig
 
 
 class Chains(Parameters):
-    seed: int = Field(2024, ge=0)
+    seed: int = Field(defaults.SEED, ge=0)
     draws: int = Field(1000, ge=100, le=100_000)
 
 

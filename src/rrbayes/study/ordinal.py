@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from rrbayes import defaults
 from rrbayes.inference.estimates import Maximum, Posterior
 from rrbayes.inference.slope_prior import FAMILIES, Family, SlopePrior
 from rrbayes.ordinal import methods
@@ -36,7 +37,7 @@ class Design(Parameters):
     slopes: Numbers = Field((10,), min_length=1, max_length=20)
     intercept: Number = -10
     thresholds: Numbers = Field((3.7, 6.2), max_length=19)
-    g: Number = 2 / 3
+    g: Number = defaults.TRUTHFUL
     q: Numbers | None = None
     noise: Number = Field(0.5, gt=0)
 
@@ -145,7 +146,7 @@ class Readings(Parameters):
 
 class Estimator(Readings, Named):
     prior: Family = "normal"
-    method: Literal["bayes", "nuts", "ml"] = "bayes"
+    method: defaults.Method = defaults.METHOD
 
     @model_validator(mode="after")
     def _mistakes_are_of_ml(self) -> Self:
@@ -170,7 +171,7 @@ class Comparison(Readings):
     """Several priors on the same data sets."""
 
     prior: Annotated[tuple[Family, ...], BeforeValidator(listed)] = Field(FAMILIES, min_length=1)
-    method: Literal["bayes", "nuts"] = "bayes"
+    method: Literal["bayes", "nuts"] = defaults.METHOD
 
     @property
     def bayesian(self) -> list[Estimator]:
@@ -307,8 +308,7 @@ def _each_prior(readings: Readings) -> list[Estimator]:
 def _kept(scenario: Scenario, estimator: Estimator, estimates: Maximum | Posterior) -> dict[str, Any]:
     has_mean = estimator.paper_priors and estimator.prior not in WITHOUT_MEAN
     columns = built_in.kept(estimates, "mean" if has_mean else "trimmed_mean")
-    if estimator.anchors == "rescaled":
-        columns = {name: scenario.anchor_stretch * column for name, column in columns.items()}
+    columns = {name: _stretch(scenario, estimator) * column for name, column in columns.items()}
     return built_in.by_term(scenario.terms, columns, estimates.diagnostics)
 
 

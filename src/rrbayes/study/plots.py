@@ -15,6 +15,7 @@ from matplotlib.ticker import MaxNLocator
 from rrbayes.inference.weighted import LEVEL
 from rrbayes.study.grid import describe
 from rrbayes.study.parameters import as_text
+from rrbayes.survey.display import figure_text
 
 BLUE, ORANGE = "#0173b2", "#d55e00"
 MAX_PANELS = 24
@@ -181,5 +182,4 @@ def _name_ticks(ax: Axes, names: list[str], wide: bool) -> None:
 
 
 def _literal(label: object) -> str:
-    """Between two dollar signs, Matplotlib would see maths."""
-    return ("None" if label != label else as_text(label)).replace("$", r"\$")
+    return figure_text("None" if label != label else as_text(label))

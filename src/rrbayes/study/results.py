@@ -193,7 +193,7 @@ class Results:
         notes = "".join(f"<p>{escape(note)}</p>" for note in self._notes(table))
         body = table.head(MAX_SHOWN).reset_index().to_html(border=0, index=False)
         return (
-            '<div class="tex2jax_ignore mathjax_ignore" style="overflow-x:auto">'
+            f'<div class="{display.NOT_MATHS}" style="overflow-x:auto">'
             f"<p>{escape(self._heading())}</p><div style='white-space:nowrap'>{body}</div>{notes}</div>"
         )
 

@@ -6,6 +6,7 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
+from rrbayes import defaults
 from rrbayes.inference import streams
 from rrbayes.study.parameters import Parameters, as_text
 
@@ -15,12 +16,12 @@ MAX_ROWS = 1_000_000
 
 
 class Replicated(Parameters):
-    seed: int = Field(2024, ge=0)
+    seed: int = Field(defaults.SEED, ge=0)
     replicates: int = Field(FULL_REPLICATES, ge=2, le=MAX_REPLICATES)
 
 
 class Run(Replicated):
-    method: Literal["bayes", "nuts"] = "bayes"
+    method: Literal["bayes", "nuts"] = defaults.METHOD
 
     @property
     def shared(self) -> dict[str, int]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rrbayes import defaults
 from rrbayes.data import frequencies
 from rrbayes.data.columns import spelt
 from rrbayes.data.design import build_design, check_table
@@ -46,12 +47,12 @@ def fit_ordinal(
     device: Device | None = None,
     *,
     group: str | None = None,
-    method: str = "bayes",
-    prior: Any = "normal",
+    method: str = defaults.METHOD,
+    prior: Any = defaults.PRIOR,
     prior_scale: float | None = None,
     anchors: Anchors | None = None,
     paper_priors: bool = False,
-    link: str = "probit",
+    link: str = defaults.LINK,
     levels: Iterable[Any] | None = None,
     weights: str | None = None,
     weights_are_counts: bool = False,

@@ -7,6 +7,8 @@ from collections.abc import Callable
 
 import pandas as pd
 
+NOT_MATHS = "tex2jax_ignore mathjax_ignore"
+"""Classes that keep a label such as $0-$35k as text."""
 HEADINGS = {
     "lower": "2.5%",
     "upper": "97.5%",
@@ -24,11 +26,11 @@ def as_html(table: pd.DataFrame) -> str:
     return written(table).to_html(index_names=False, border=0, escape=True)
 
 
-def as_csv(table: pd.DataFrame) -> str:
+def as_csv(table: pd.DataFrame, index: bool = True) -> str:
     safe = table.rename(index=spreadsheet_text, columns=spreadsheet_text)
     safe = safe.rename_axis(index=spreadsheet_text)
     # Quoted, so that a semicolon in a label cannot start a new cell where that is the separator.
-    return safe.to_csv(lineterminator="\n", quoting=csv.QUOTE_STRINGS)
+    return safe.to_csv(index=index, lineterminator="\n", quoting=csv.QUOTE_STRINGS)
 
 
 def written(table: pd.DataFrame, digits: int = 4) -> pd.DataFrame:
@@ -66,6 +68,11 @@ def wrapped(text: str) -> str:
 def printable(text: str) -> str:
     """Without the control characters that a label could hold."""
     return "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text)
+
+
+def figure_text(label: str) -> str:
+    """Matplotlib would read the text between two dollar signs as mathematics."""
+    return label.replace("$", r"\$")
 
 
 def spreadsheet_text(name: object) -> object:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from rrbayes import defaults
 from rrbayes.data.columns import cell, numbers
 from rrbayes.data.design import Design, build_design, check_table
 from rrbayes.data.group_term import split_group
@@ -29,8 +30,8 @@ def fit_mixed_logit(
     group: str | None = None,
     *,
     trials: str | None = None,
-    method: str = "bayes",
-    prior: Any = "normal",
+    method: str = defaults.METHOD,
+    prior: Any = defaults.PRIOR,
     prior_scale: float | None = None,
     paper_priors: bool = False,
     sigma_prior: str | None = None,

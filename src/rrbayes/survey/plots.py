@@ -8,6 +8,8 @@ import seaborn as sns
 from matplotlib import pyplot as plt
 from matplotlib import ticker
 
+from rrbayes.survey.display import figure_text
+
 MARKERS = "osD^vPX"
 QUANTITIES = {
     "coefficients": "Coefficient",
@@ -159,5 +161,4 @@ def _legend(ax: Any, handles: Any, labels: Any, title: str) -> None:
 
 
 def _plain(labels: Any) -> list[str]:
-    """Matplotlib would read the text between two dollar signs as mathematics."""
-    return [str(label)[:60].replace("$", r"\$") for label in labels]
+    return [figure_text(str(label)[:60]) for label in labels]

@@ -12,7 +12,7 @@ import pandas as pd
 from rrbayes.inference import checks, weighted
 from rrbayes.inference.estimates import Maximum, Posterior
 from rrbayes.ordinal.methods import METHODS
-from rrbayes.survey.display import as_html, as_text, printable, wrapped
+from rrbayes.survey.display import NOT_MATHS, as_html, as_text, printable, wrapped
 
 COLUMNS = ["estimate", "sd", "lower", "upper"]
 MAX_RESAMPLED = 4000
@@ -124,7 +124,7 @@ class Fit:
         notes = [f"<p><b>Note:</b> {html.escape(note)}</p>" for note in self.notes]
         first = int(self.misfit is not None)
         return (
-            '<div class="tex2jax_ignore mathjax_ignore" style="overflow-x:auto">'
+            f'<div class="{NOT_MATHS}" style="overflow-x:auto">'
             f"{''.join(notes[:first])}<p><b>{html.escape(self.title)}</b><br>{facts}</p>"
             f"{as_html(self._shown())}{''.join(notes[first:])}</div>"
         )

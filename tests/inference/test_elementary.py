@@ -2,7 +2,7 @@ import numba
 import numpy as np
 import pytest
 
-from rrbayes.inference.compiled import exp32, exp64, log32, log64
+from rrbayes.inference.elementary import exp32, exp64, log32, log64
 
 
 @pytest.mark.parametrize(
