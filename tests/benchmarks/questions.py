@@ -21,7 +21,10 @@ ASKED = {
 def run(quick):
     with progress.hidden():
         _seconds(600, 1)  # compiles
-        rows = [_seconds(*size) for size in ([(600, 1)] if quick else [(2000, 1), (20_000, 1), (2000, 10)])]
+        rows = [
+            _seconds(*size)
+            for size in ([(600, 1)] if quick else [(2000, 1), (20_000, 1), (2000, 10), (20_000, 10)])
+        ]
     return {"questions": pd.DataFrame(rows)}
 
 

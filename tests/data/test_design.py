@@ -117,3 +117,16 @@ def test_arrow_columns_and_python_of_all_kinds(table):
     table = table.convert_dtypes(dtype_backend="pyarrow")
     design = build_design("y ~ Q('k') + I(x.map(lambda v: v * v)) + g", table)
     np.testing.assert_allclose(design.x[:, 1], table.x.to_numpy(float) ** 2)
+
+
+@pytest.mark.parametrize("formula", ["y ~ x * f + z", "y ~ 0 + f + x:z + I(x ** 2):f", "y ~ z + scale(x):f"])
+@pytest.mark.parametrize("name", ["x", "f"])
+def test_changing_a_column_gives_the_terms_of_a_changed_table(formula, name):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(40, 3)), columns=["x", "y", "z"]).assign(f=rng.choice([*"abc"], 40))
+    design, moved = build_design(formula, data), data[name].to_numpy()[::-1]
+    terms, part, rows = design.with_column(name, moved)
+    whole = design.of_new(data.assign(**{name: moved}))[0]
+    assert rows.all()
+    assert sorted(terms) == np.flatnonzero((whole != design.x).any(axis=0)).tolist()
+    assert part == pytest.approx(whole[:, terms])

@@ -1,9 +1,9 @@
 """From a formula and a table to a checked design matrix."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,15 @@ MAX_ROWS = 5_000_000
 MAX_CELLS = 100_000_000
 COLLINEAR = 1e-11
 """The share of a term's variance below which the earlier terms explain it."""
+
+
+class Changed(NamedTuple):
+    """The part of a design matrix that a change to one column of the data moves."""
+
+    terms: np.ndarray
+    x: np.ndarray
+    rows: np.ndarray
+    """Marks those that stay within the fitted levels, which are all that `x` has."""
 
 
 @dataclass(frozen=True)
@@ -41,19 +50,30 @@ class Design:
             return self.x[:0], kept
         markers = _markers(self.formula)
         rows = {name: self._as_fitted(new[name][kept], markers.get(name)) for name in self.formula.covariates}
-        return self.encode(self.values(rows), new.index[kept]), kept
+        return _materialize(self.spec, self._values(self.factors, rows), new.index[kept])[0], kept
 
     def take(self, rows: np.ndarray) -> Design:
         """These of the rows that were used, which may repeat."""
         taken = {name: column.iloc[rows] for name, column in self.rows.items()}
         return replace(self, x=self.x[rows], outcome=self.outcome.iloc[rows], rows=taken)
 
-    def values(self, rows: Mapping[str, pd.Series]) -> dict[str, Any]:
-        """Each factor's, for other rows, with the fitted centres and knots."""
-        return {text: factor.values(rows) for text, factor in self.factors.items()}
-
-    def encode(self, values: dict[str, Any], index: pd.Index) -> np.ndarray:
-        return _materialize(self.spec, values, index)[0]
+    def with_column(self, name: str, changed: Any) -> Changed:
+        """Only the terms made from that column are computed again."""
+        column, first = self.rows[name], int(self.has_intercept)
+        rows = self.rows | {name: pd.Series(changed, column.index, column.dtype, name)}
+        uses = {text for text, factor in self.factors.items() if name in factor.expression.columns}
+        spec = self.spec.subset(
+            [term for term in self.spec.formula if any(f.expr in uses for f in term.factors)]
+        )
+        needed = {factor.expr for term in spec.formula for factor in term.factors} & set(self.factors)
+        values, within = self._values(needed, rows), np.ones(len(column), bool)
+        for text, each in values.items():
+            if (labels := labels_of(each)) is not None:
+                within &= labels.isin(self.levels(text) or []).to_numpy()
+        if not within.all():
+            values = self._values(needed, {key: each[within] for key, each in rows.items()})
+        places = [place - first for term in spec.formula for place in self.spec.term_indices[term]]
+        return Changed(np.array(places, int), _materialize(spec, values, column.index[within])[0], within)
 
     def levels(self, factor: str) -> list[Any] | None:
         """A categorical factor's levels, with its base first if it has one."""
@@ -62,6 +82,10 @@ class Design:
             return None
         coded = np.asarray(state.get_coding_matrix()).any(axis=1)
         return [state.levels[place] for place in np.argsort(coded, kind="stable")]
+
+    def _values(self, factors: Iterable[str], rows: Mapping[str, pd.Series]) -> dict[str, Any]:
+        """For other rows, with the fitted centres and knots."""
+        return {text: self.factors[text].values(rows) for text in factors}
 
     def _as_fitted(self, column: pd.Series, marker: tuple[str, Any] | None) -> pd.Series:
         fitted = self.rows[str(column.name)]

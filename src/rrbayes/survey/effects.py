@@ -93,15 +93,10 @@ def _levels(design: Design, name: str) -> tuple[str, dict[Any, Any]]:
 
 def _with(design: Design, name: str, changed: Any) -> tuple[np.ndarray, np.ndarray]:
     """The design matrix with one column changed, for the rows that stay within the fitted levels."""
-    column = design.rows[name]
-    rows = design.rows | {name: pd.Series(changed, column.index, column.dtype, name)}
-    values, within = design.values(rows), np.ones(len(column), bool)
-    for text, each in values.items():
-        if (labels := labels_of(each)) is not None:
-            within &= labels.isin(design.levels(text) or []).to_numpy()
-    if not within.all():
-        values = design.values({key: each[within] for key, each in rows.items()})
-    return design.encode(values, column.index[within]), within
+    terms, part, rows = design.with_column(name, changed)
+    x = design.x[rows]
+    x[:, terms] = part
+    return x, rows
 
 
 def _rates(design: Design, name: str) -> Rates | None:
@@ -110,13 +105,13 @@ def _rates(design: Design, name: str) -> Rates | None:
     size = np.maximum(1e-6 * np.abs(values).clip(1e-4 * values.std(), values.std()), 1e-12 * np.abs(values))
     # Inwards, as a spline or a root is not defined beyond the data.
     moved = values + np.where(values > values.mean(), -size, size)
-    x, within = _with(design, name, moved)
+    terms, x, within = design.with_column(name, moved)
     if not within.all():
         return None
-    rates = (x - design.x) / (moved - values)[:, None]
-    jumps = np.abs(rates).max(axis=0) * size.max() > 0.1 * np.ptp(design.x, axis=0)
-    terms = np.flatnonzero(rates.any(axis=0))
-    return None if jumps.any() or not len(terms) else Rates(terms, rates[:, terms])
+    before = design.x[:, terms]
+    rates = (x - before) / (moved - values)[:, None]
+    jumps, moving = np.abs(rates).max(axis=0) * size.max() > 0.1 * np.ptp(before, axis=0), rates.any(axis=0)
+    return None if jumps.any() or not moving.any() else Rates(terms[moving], rates[:, moving])
 
 
 def _means_at(design: Design, counts: np.ndarray, name: str, values: list[Any]) -> Iterator[Computation]:
