@@ -15,14 +15,15 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
+from numba import config, types
+from numba.core import cgutils, codegen
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from rrbayes.inference.compiled import inlined
 
-WIDTH = 64
-"""Enough for several vector instructions to overlap."""
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+WIDTH = 64 if "+avx512f" in _FEATURES else 32
+"""Enough for several vector instructions to overlap, and few enough to fit in the registers."""
 
 type Lanes = Any
 type Emit = Callable[..., ir.Value]
