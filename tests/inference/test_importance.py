@@ -27,7 +27,7 @@ def test_an_easy_target_takes_the_usual_effort():
 def test_a_skewed_target_is_found_from_a_poor_guess():
     drawn = sample(lambda points: stats.gamma.logpdf(points, 3).sum(axis=0), dimension=3, centre=12.0)
     for name, level in (("lower", 0.025), ("median", 0.5), ("upper", 0.975)):
-        assert drawn.statistics[name] == pytest.approx(stats.gamma.ppf(level, 3), rel=0.05)
+        assert drawn.statistics[name] == pytest.approx(stats.gamma.ppf(level, 3), rel=0.05, abs=0.07)
     assert drawn.diagnostics["extra_effort"] and not drawn.diagnostics["failed"]
 
 

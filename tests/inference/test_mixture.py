@@ -38,3 +38,12 @@ def test_em_separates_two_clusters():
     fitted = fit_mixture(points, 2, rng, steps=30)
     assert np.sort(fitted.centres[:, 0]) == pytest.approx([-6, 6], abs=0.2)
     assert fitted.shares.min() == pytest.approx(600, rel=0.05)
+
+
+def test_a_sum_of_mixtures_holds_a_shared_component_once():
+    rng = np.random.default_rng(0)
+    one, other, points = random_mixture(3, rng), random_mixture(3, rng), rng.normal(0, 3, (3, 70))
+    both = one.joined(other, 0.1)
+    total = one.plus(both)
+    assert len(total.shares) == 4
+    assert total.density(points) == pytest.approx(one.density(points) + both.densities(points).sum(axis=0))

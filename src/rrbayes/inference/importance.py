@@ -17,7 +17,7 @@ from rrbayes.inference.checks import MIN_EFFECTIVE_SIZE
 from rrbayes.inference.mixture import Mixture, fit_mixture
 
 ROUNDS = (1024, 2048, 2048, 4096, 4096, 8192, 8192, 16384, 16384, 32768, 32768)
-STUDY_ROUNDS = (512, 1536, 1024, *ROUNDS[2:])
+STUDY_ROUNDS = (512, 1536, 1024, *ROUNDS)
 """A study's fits watch fewer terms, and mostly stop sooner."""
 USUAL_ROUNDS = 2
 USUAL_DRAWS = sum(ROUNDS[:USUAL_ROUNDS])
@@ -201,11 +201,12 @@ class Pool:
 
     def __init__(self, target: Target) -> None:
         self.target = target
-        self.proposals: list[Mixture] = []
+        self.proposals: Mixture | None = None
         self.points = self.values = self.log_density = self.mass = np.empty(0)
 
     def mass_at(self, points: np.ndarray) -> np.ndarray:
-        return np.asarray(sum(mixture.density(points) for mixture in self.proposals))
+        assert self.proposals
+        return self.proposals.density(points)
 
     @property
     def log_total(self) -> float:
@@ -215,7 +216,7 @@ class Pool:
 
     def add(self, proposal: Mixture, size: int, rng: np.random.Generator) -> None:
         points, counted = proposal.draw(size, rng)
-        self.proposals.append(counted)
+        self.proposals = self.proposals.plus(counted) if self.proposals else counted
         with np.errstate(all="ignore"):  # far-flung points overflow, and get no weight
             log_density, values = self.target(points)
         parts, inside = [points, values, log_density, self.mass_at(points)], np.isfinite(log_density)
@@ -242,5 +243,6 @@ def _next_proposal(
     # A few dominant points cannot shape a proposal, so aim part of the way there.
     weights = weights if effective >= 12 * dimension else tempered(log_weights, 12 * dimension)
     components = int(np.clip(effective / (dimension * (dimension + 3)), 1, min(1 + 2 * number, 10)))
-    chosen = weighted.resample(weights, min(max(512 * number, 2 * dimension**2), 16384), rng.random())
+    size = min(max(512, int(16 * len(weights) ** 0.5), 2 * dimension**2), 16384)
+    chosen = weighted.resample(weights, size, rng.random())
     return fit_mixture(points.take(chosen, axis=1), components, rng, steps=min(1 + number, 4))

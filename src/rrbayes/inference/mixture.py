@@ -46,6 +46,14 @@ class Mixture(NamedTuple):
         centres, roots = (self.centres, other.centres), (self.roots, other.roots)
         return Mixture(np.concatenate(shares), np.concatenate(centres), np.concatenate(roots))
 
+    def plus(self, other: Mixture) -> Mixture:
+        """Their sum, in which a component that both have is there once."""
+        shares, centres, roots = (np.concatenate(pair) for pair in zip(self, other, strict=True))
+        firsts: dict[bytes, int] = {}
+        places = [firsts.setdefault(centres[k].tobytes() + roots[k].tobytes(), k) for k in range(len(shares))]
+        kept = list(firsts.values())
+        return Mixture(np.bincount(places, shares)[kept], centres[kept], roots[kept])
+
     def draw(self, size: int, rng: np.random.Generator) -> tuple[np.ndarray, Mixture]:
         """Quasi-random points, and this mixture with each component's count of them as its share."""
         dimension = self.centres.shape[1]
