@@ -24,6 +24,8 @@ USUAL_DRAWS = sum(ROUNDS[:USUAL_ROUNDS])
 GOOD_END_ERROR = 0.12
 """The standard error sought for an interval's end, in units of the posterior's spread."""
 GOOD_MEAN_ERROR = 0.035
+GOOD_TRIMMED_ERROR, FAR_TAIL_DRAWS = 0.05, 65536
+"""A study's estimate is a trimmed mean, whose far tail it follows for up to so many draws."""
 GOOD_WEIGHT = 0.005
 """A draw with more may be the one sign of a narrow mode, which a study does not search for."""
 FIRST_WIDENING = 1.3
@@ -140,18 +142,17 @@ def reweighted(values: np.ndarray, log_weights: np.ndarray, watched: slice, spen
 
 
 def _suits_a_study(figures: dict[str, float]) -> bool:
-    return figures["end_error"] <= GOOD_END_ERROR and figures["largest_weight"] <= GOOD_WEIGHT
+    has_mean = figures["trimmed_error"] <= GOOD_TRIMMED_ERROR or figures["draws"] >= FAR_TAIL_DRAWS
+    return has_mean and figures["end_error"] <= GOOD_END_ERROR and figures["largest_weight"] <= GOOD_WEIGHT
 
 
 def _imprecise(statistics: Statistics, goal: Goal | None, effective: float) -> np.ndarray:
     """Mark the terms whose errors are too large, or will be once the draws have the least effective size."""
     shrinking = min(1, effective / MIN_EFFECTIVE_SIZE) ** 0.5
     ends = shrinking * statistics["end_error"] > GOOD_END_ERROR
-    return (
-        ends | (goal.has_variance & (shrinking * statistics["mean_error"] > GOOD_MEAN_ERROR))
-        if goal
-        else ends
-    )
+    if goal:
+        return ends | (goal.has_variance & (shrinking * statistics["mean_error"] > GOOD_MEAN_ERROR))
+    return ends | (shrinking * statistics["trimmed_error"] > GOOD_TRIMMED_ERROR)
 
 
 def _log_emphasis(values: np.ndarray, statistics: Statistics, rows: np.ndarray) -> np.ndarray:
